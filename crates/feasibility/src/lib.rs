@@ -1,0 +1,1 @@
+//! Decides whether a transport problem has a solution, with evidence either way.

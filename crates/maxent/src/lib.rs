@@ -1,0 +1,1 @@
+//! Maximum-entropy solvers, and the check that judges them.

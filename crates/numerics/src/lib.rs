@@ -1,0 +1,17 @@
+//! Sparse kernels, exact integers and linear solves. Nothing here knows about Markov chains.
+
+pub mod components;
+mod control;
+pub mod exact;
+pub mod parallel;
+mod pattern;
+mod sparse;
+mod sum;
+
+pub use control::{Control, Progress, Stop};
+pub use pattern::Pattern;
+pub use sparse::Sparse;
+pub use sum::{CompensatedSum, compensated_sum};
+
+/// Marks an absent index in a `u32` array.
+pub const NONE: u32 = u32::MAX;
