@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use maxchain_numerics::Pattern;
+use maxchain_numerics::routing::Sums;
 
 use crate::weights::common_unit;
 use crate::{Error, Number, Weights};
@@ -80,6 +81,16 @@ impl Transport {
     /// The column sums.
     pub fn demand(&self) -> &Weights {
         &self.demand
+    }
+
+    /// The exact row and column sums.
+    pub fn sums(&self) -> Sums<'_> {
+        let total = self.supply.total().max(self.demand.total());
+        Sums {
+            rows: self.supply.exact(),
+            cols: self.demand.exact(),
+            total,
+        }
     }
 
     /// Whether rows and columns are the same states with the same weights, as in a labyrinth.

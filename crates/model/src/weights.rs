@@ -50,10 +50,7 @@ impl Weights {
     pub fn from_integers(exact: Integers) -> Result<Self, Error> {
         let total = exact.sum(0..exact.len());
         let bits = bit_length(&total) as i32;
-        let rounded: Vec<f64> = match &exact {
-            Integers::Small(values) => values.iter().map(|value| value.to_scaled(-bits)).collect(),
-            Integers::Big(values) => values.iter().map(|value| value.to_scaled(-bits)).collect(),
-        };
+        let rounded = exact.to_scaled(-bits);
         if let Some(index) = rounded.iter().position(|value| value.is_sign_negative()) {
             return Err(Error::BadWeight {
                 index,

@@ -26,6 +26,16 @@ pub fn strong(graph: &Pattern) -> Components {
     strong_by(graph.rows(), |node| graph.row(node).iter().copied())
 }
 
+/// As [`strong`], for a graph given by its arcs.
+pub fn strong_of_arcs(nodes: usize, arcs: impl Iterator<Item = (u32, u32)> + Clone) -> Components {
+    let (starts, heads) = group_by_key(nodes, arcs);
+    strong_by(nodes, |node| {
+        heads[starts[node] as usize..starts[node + 1] as usize]
+            .iter()
+            .copied()
+    })
+}
+
 /// As [`strong`], for a graph given by each node's successors (Tarjan's algorithm, with the single
 /// array of Pearce's variant).
 pub fn strong_by<I: Iterator<Item = u32>>(

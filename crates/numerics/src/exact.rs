@@ -231,6 +231,20 @@ impl Integers {
             .collect()
     }
 
+    /// Every value times 2^`exponent`, rounded.
+    pub fn to_scaled(&self, exponent: i32) -> Vec<f64> {
+        match self {
+            Self::Small(values) => values
+                .iter()
+                .map(|value| value.to_scaled(exponent))
+                .collect(),
+            Self::Big(values) => values
+                .iter()
+                .map(|value| value.to_scaled(exponent))
+                .collect(),
+        }
+    }
+
     /// The sum of the values at `indices`.
     pub fn sum(&self, indices: impl IntoIterator<Item = usize>) -> IBig {
         let (mut spilled, mut running) = (IBig::ZERO, 0i128);

@@ -2,9 +2,12 @@
 
 pub mod components;
 mod control;
+pub mod elimination;
 pub mod exact;
+pub mod forest;
 pub mod parallel;
 mod pattern;
+pub mod routing;
 mod sparse;
 mod sum;
 

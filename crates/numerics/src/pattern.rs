@@ -162,6 +162,14 @@ impl Pattern {
         Blocks::balanced(&self.starts, usize::MAX)
     }
 
+    /// The rows in few blocks, for work in which each block fills its own array over the columns.
+    pub fn scatter_blocks(&self) -> Blocks {
+        Blocks::balanced(
+            &self.starts,
+            (self.len() / (8 * self.cols.max(1))).clamp(1, 4) * 2,
+        )
+    }
+
     /// The transpose.
     #[must_use]
     pub fn transpose(&self) -> Self {

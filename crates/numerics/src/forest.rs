@@ -1,0 +1,325 @@
+//! The spanning forest of a flow's heaviest moves.
+//!
+//! The graph is bipartite: node `d` is row `d`, node `rows + e` is column `e`, and each entry of
+//! the pattern joins the two.
+
+use crate::components::{Components, UnionFind};
+use crate::{NONE, Pattern};
+
+/// A flow given row by row: J(d, e) = `weights[d]` · `shares[entry]`.
+#[derive(Clone, Copy, Debug)]
+pub struct RowFlow<'a> {
+    /// The moves.
+    pub pattern: &'a Pattern,
+    /// The scale of each row.
+    pub weights: &'a [f64],
+    /// Each move's share of its row.
+    pub shares: &'a [f64],
+}
+
+impl RowFlow<'_> {
+    /// The number of rows and columns together.
+    pub fn nodes(&self) -> usize {
+        self.pattern.rows() + self.pattern.cols()
+    }
+
+    /// The (column, flow) of one row's moves.
+    #[inline]
+    pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> {
+        let (weight, shares) = (self.weights[row], &self.shares[self.pattern.range(row)]);
+        self.pattern
+            .row(row)
+            .iter()
+            .zip(shares)
+            .map(move |(&col, share)| (col as usize, weight * share))
+    }
+}
+
+/// The move that joins a node to its parent.
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    /// The child node.
+    pub node: u32,
+    /// The parent node.
+    pub parent: u32,
+    /// The move's entry in the pattern.
+    pub entry: u32,
+}
+
+impl Link {
+    /// The link's row: rows are numbered below columns.
+    #[inline]
+    pub fn row(&self) -> usize {
+        self.node.min(self.parent) as usize
+    }
+
+    /// The flow on the link.
+    #[inline]
+    pub fn flow(&self, flow: RowFlow) -> f64 {
+        flow.weights[self.row()] * flow.shares[self.entry as usize]
+    }
+}
+
+/// A maximum spanning forest of the moves that carry flow.
+#[derive(Clone, Debug)]
+pub struct Forest {
+    /// Every link, each after all those below it.
+    pub links: Vec<Link>,
+    /// Borůvka's rounds. The first groups the nodes into clusters, each later one groups the
+    /// clusters before it, and every group of nodes that only light moves leave appears in one.
+    pub levels: Vec<Components>,
+}
+
+/// A move between two clusters. Its key orders by flow, to six digits, then by entry.
+#[derive(Clone, Copy, Default)]
+struct Move {
+    key: u64,
+    row: u32,
+}
+
+impl Move {
+    #[inline]
+    fn new(flow: f64, row: usize, entry: usize) -> Self {
+        Self {
+            key: flow.to_bits() >> 32 << 32 | entry as u64,
+            row: row as u32,
+        }
+    }
+
+    #[inline]
+    fn carries_flow(self) -> bool {
+        self.key >> 32 != 0
+    }
+
+    #[inline]
+    fn raise_to(&mut self, other: Self) {
+        if other.key > self.key {
+            *self = other;
+        }
+    }
+
+    #[inline]
+    fn ends(self, pattern: &Pattern) -> [u32; 2] {
+        [
+            self.row,
+            pattern.rows() as u32 + pattern.indices()[self.key as u32 as usize],
+        ]
+    }
+}
+
+impl Forest {
+    /// Borůvka's algorithm: every cluster takes its heaviest move, until none has one.
+    pub fn heaviest(flow: RowFlow) -> Self {
+        let mut chosen = Vec::with_capacity(flow.nodes());
+        let first = heaviest_of_each_node(flow);
+        let picks = first.into_iter().map(|pick| {
+            (
+                pick,
+                if pick.carries_flow() {
+                    pick.ends(flow.pattern)
+                } else {
+                    [0, 0]
+                },
+            )
+        });
+        let mut levels = vec![merge(flow.nodes(), picks, &mut chosen)];
+        let mut crossing = moves_between_clusters(flow, &levels[0]);
+        while !crossing.is_empty() {
+            let clusters = levels[levels.len() - 1].count;
+            let mut picks = vec![(Move::default(), [0, 0]); clusters];
+            for &(candidate, ends) in &crossing {
+                for end in ends {
+                    if candidate.key > picks[end as usize].0.key {
+                        picks[end as usize] = (candidate, ends);
+                    }
+                }
+            }
+            let level = merge(clusters, picks.into_iter(), &mut chosen);
+            crossing.retain_mut(|(_, ends)| {
+                *ends = ends.map(|end| level.of[end as usize]);
+                ends[0] != ends[1]
+            });
+            levels.push(level);
+        }
+        Self {
+            links: leaves_first(flow, &chosen),
+            levels,
+        }
+    }
+
+    /// The tree of each node.
+    pub fn trees(&self) -> Components {
+        let mut trees = self.levels[0].clone();
+        for level in &self.levels[1..] {
+            trees
+                .of
+                .iter_mut()
+                .for_each(|cluster| *cluster = level.of[*cluster as usize]);
+            trees.count = level.count;
+        }
+        trees
+    }
+}
+
+fn heaviest_of_each_node(flow: RowFlow) -> Vec<Move> {
+    let pattern = flow.pattern;
+    let blocks = pattern.scatter_blocks();
+    let mut best = vec![Move::default(); flow.nodes()];
+    let (of_rows, of_cols) = best.split_at_mut(pattern.rows());
+    let partial = blocks.run(blocks.split(of_rows), |rows, of_rows| {
+        let mut of_cols = vec![Move::default(); pattern.cols()];
+        for (row, of_row) in rows.zip(of_rows) {
+            let mut heaviest = 0;
+            for ((col, amount), entry) in flow.row(row).zip(pattern.range(row)) {
+                let candidate = Move::new(amount, row, entry);
+                heaviest = heaviest.max(candidate.key);
+                of_cols[col].raise_to(candidate);
+            }
+            *of_row = Move {
+                key: heaviest,
+                row: row as u32,
+            };
+        }
+        of_cols
+    });
+    for block in partial {
+        of_cols
+            .iter_mut()
+            .zip(block)
+            .for_each(|(best, candidate)| best.raise_to(candidate));
+    }
+    best
+}
+
+/// Each row's heaviest move to each other cluster, with the two clusters.
+fn moves_between_clusters(flow: RowFlow, clusters: &Components) -> Vec<(Move, [u32; 2])> {
+    let pattern = flow.pattern;
+    let of_col = &clusters.of[pattern.rows()..];
+    if clusters.count == 1 {
+        return Vec::new();
+    }
+    let found = pattern.scatter_blocks().map(|rows| {
+        let (mut crossing, mut best) = (Vec::new(), vec![0u64; clusters.count]);
+        for row in rows {
+            let (own, first) = (clusters.of[row], crossing.len());
+            // The row's own cluster is never beaten, so its moves cost no branch of their own.
+            best[own as usize] = u64::MAX;
+            for ((col, amount), entry) in flow.row(row).zip(pattern.range(row)) {
+                let (candidate, other) = (Move::new(amount, row, entry), of_col[col]);
+                if candidate.key > best[other as usize] && candidate.carries_flow() {
+                    if best[other as usize] == 0 {
+                        crossing.push((candidate, [own, other]));
+                    }
+                    best[other as usize] = candidate.key;
+                }
+            }
+            best[own as usize] = 0;
+            for (candidate, [_, other]) in &mut crossing[first..] {
+                candidate.key = std::mem::take(&mut best[*other as usize]);
+            }
+        }
+        crossing
+    });
+    found.concat()
+}
+
+/// Joins the clusters along their picks, and records the picks that joined two.
+fn merge(
+    clusters: usize,
+    picks: impl Iterator<Item = (Move, [u32; 2])>,
+    chosen: &mut Vec<Move>,
+) -> Components {
+    let mut sets = UnionFind::new(clusters);
+    chosen.extend(
+        picks
+            .filter(|&(_, [a, b])| sets.join(a, b))
+            .map(|(pick, _)| pick),
+    );
+    sets.into_components()
+}
+
+/// Roots the forest by peeling leaves. A leaf's one move is the XOR of those it ever had, so no
+/// adjacency lists are needed.
+fn leaves_first(flow: RowFlow, moves: &[Move]) -> Vec<Link> {
+    #[derive(Clone, Copy, Default)]
+    struct Incident {
+        degree: u32,
+        neighbour: u32,
+        entry: u32,
+    }
+    let mut nodes = vec![Incident::default(); flow.nodes()];
+    for pick in moves {
+        let [a, b] = pick.ends(flow.pattern);
+        for (node, neighbour) in [(a, b), (b, a)] {
+            let incident = &mut nodes[node as usize];
+            incident.degree += 1;
+            incident.neighbour ^= neighbour;
+            incident.entry ^= pick.key as u32;
+        }
+    }
+    let mut links = Vec::with_capacity(moves.len());
+    for start in 0..nodes.len() as u32 {
+        let mut node = start;
+        while nodes[node as usize].degree == 1 {
+            let Incident {
+                neighbour: parent,
+                entry,
+                ..
+            } = nodes[node as usize];
+            nodes[node as usize].degree = NONE;
+            links.push(Link {
+                node,
+                parent,
+                entry,
+            });
+            let above = &mut nodes[parent as usize];
+            above.degree -= 1;
+            above.neighbour ^= node;
+            above.entry ^= entry;
+            node = parent;
+        }
+    }
+    links
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn the_forest_is_kruskals() {
+        let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(2);
+        for _ in 0..300 {
+            let (rows, cols) = (rng.random_range(1..30), rng.random_range(1..30));
+            let pattern = Pattern::from_fn(rows, cols, |_, _| rng.random_bool(0.15));
+            let shares: Vec<f64> = (0..pattern.len())
+                .map(|_| rng.random_range(0..20).into())
+                .collect();
+            let flow = RowFlow {
+                pattern: &pattern,
+                weights: &vec![1.0; rows],
+                shares: &shares,
+            };
+            let mut moves: Vec<_> = pattern
+                .pairs()
+                .zip(&shares)
+                .filter(|(_, share)| **share > 0.0)
+                .collect();
+            moves.sort_by(|a, b| b.1.total_cmp(a.1));
+            let mut sets = UnionFind::new(rows + cols);
+            let best: f64 = moves
+                .iter()
+                .filter(|((row, col), _)| sets.join(*row, rows as u32 + col))
+                .map(|(_, share)| **share)
+                .sum();
+            let forest = Forest::heaviest(flow);
+            assert_eq!(
+                forest.links.iter().map(|link| link.flow(flow)).sum::<f64>(),
+                best
+            );
+            assert_eq!(forest.trees(), sets.into_components());
+        }
+    }
+}
