@@ -1,5 +1,9 @@
 //! What can be wrong with a problem as given.
 
+use maxchain_numerics::Stop;
+
+use crate::violation::{Violation, short};
+
 /// Bad input. An infeasible problem is an answer, not an error.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -35,4 +39,35 @@ pub enum Error {
         to: String,
         value: f64,
     },
+    #[error("{block} has an entry at row {}, column {}, but it is {} by {}", place.0, place.1, shape.0, shape.1)]
+    OutOfRange {
+        block: &'static str,
+        place: (usize, usize),
+        shape: (usize, usize),
+    },
+    #[error(
+        "the move from \"{from}\" to \"{to}\" is {value}, but a probability lies between 0 and 1"
+    )]
+    BadProbability {
+        from: String,
+        to: String,
+        value: f64,
+    },
+    #[error("the move from \"{from}\" to \"{to}\" is given twice")]
+    RepeatedEntry { from: String, to: String },
+    #[error("the known entries of row \"{state}\" sum to {}, but a row sums to 1", short(*sum))]
+    RowSum { state: String, sum: f64 },
+    #[error("the weight of \"{0}\" is given twice, with different values")]
+    RepeatedWeight(String),
+    #[error(
+        "the known weight of \"{state}\" is {value}, but it must be a probability: known weights are not rescaled"
+    )]
+    BadKnownWeight { state: String, value: f64 },
+    #[error("the known weights sum to {}, but they are taken as probabilities, and those of all states sum to 1", short(*.0))]
+    WeightSum(f64),
+    #[error(transparent)]
+    Violation(#[from] Violation),
+    /// Not bad input: deriving the weights was interrupted, or did not converge.
+    #[error(transparent)]
+    Stopped(#[from] Stop),
 }

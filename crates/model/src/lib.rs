@@ -1,18 +1,31 @@
 //! The problems that maxchain solves: validated once, then immutable.
 
+mod chain;
 mod error;
 mod graph;
+mod hypotheses;
 mod labels;
 mod labyrinth;
 pub mod limits;
 mod number;
+pub mod objective;
+mod partial;
+mod reduction;
+mod system;
 mod transport;
+mod violation;
 mod weights;
 
+pub use chain::{Chain, RankOne};
 pub use error::Error;
 pub use graph::Graph;
+pub use hypotheses::VisibleLaw;
 pub use labels::Labels;
 pub use labyrinth::Labyrinth;
 pub use number::Number;
+pub use partial::{Blocks, Entries, Open, PartialChain};
+pub use reduction::Reduction;
+pub use system::System;
 pub use transport::Transport;
+pub use violation::Violation;
 pub use weights::Weights;

@@ -7,14 +7,17 @@ pub mod exact;
 pub mod forest;
 pub mod parallel;
 mod pattern;
+pub mod perron;
 pub mod routing;
 mod sparse;
 mod sum;
+mod wide;
 
 pub use control::{Control, Progress, Stop};
 pub use pattern::Pattern;
 pub use sparse::Sparse;
 pub use sum::{CompensatedSum, compensated_sum};
+pub use wide::Wide;
 
 /// Marks an absent index in a `u32` array.
 pub const NONE: u32 = u32::MAX;

@@ -256,6 +256,22 @@ impl Pattern {
         )
     }
 
+    /// The nodes of a square pattern that some source reaches: the sources, then the rest in
+    /// breadth-first order.
+    pub fn reached_from(&self, is_source: &[bool]) -> Vec<u32> {
+        let mut seen = is_source.to_vec();
+        let mut order: Vec<u32> = (0..seen.len() as u32)
+            .filter(|&node| seen[node as usize])
+            .collect();
+        let mut next = 0;
+        while let Some(&node) = order.get(next) {
+            let row = self.row(node as usize).iter();
+            order.extend(row.filter(|&&to| !std::mem::replace(&mut seen[to as usize], true)));
+            next += 1;
+        }
+        order
+    }
+
     /// Whether the pattern is square with every diagonal entry.
     pub fn has_diagonal(&self) -> bool {
         self.rows() == self.cols && (0..self.cols).all(|row| self.find(row, row).is_some())

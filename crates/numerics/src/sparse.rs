@@ -79,6 +79,26 @@ impl Sparse {
         )
     }
 
+    /// From each row's (column, value), ascending.
+    ///
+    /// # Panics
+    /// If a row's columns are out of range or out of order.
+    pub fn from_sorted_rows(
+        cols: usize,
+        rows: impl IntoIterator<Item: IntoIterator<Item = (usize, f64)>>,
+    ) -> Self {
+        let (mut starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+        for row in rows {
+            row.into_iter().for_each(|(col, value)| {
+                indices.push(col as u32);
+                values.push(value);
+            });
+            starts.push(indices.len() as u32);
+        }
+        let pattern = Pattern::from_rows(cols, starts, indices);
+        Self::new(pattern.expect("rows are sorted and in range"), values)
+    }
+
     /// Where the entries are.
     #[inline]
     pub fn pattern(&self) -> &Arc<Pattern> {
