@@ -1,1 +1,27 @@
 //! Decides whether a transport problem has a solution, with evidence either way.
+//!
+//! A solution exists exactly when no set of rows outweighs its successors (Hall, Gale). The evidence
+//! is a [`Flow`] or an [`Obstruction`], and [`check_flow`] and [`check_obstruction`] confirm it in
+//! exact arithmetic before any [`Verdict`] is returned.
+//!
+//! Weights often balance in the user's mind and not in binary. So a problem is infeasible only if
+//! some set outweighs its successors, or its predecessors, by more than a factor 1 + 10⁻¹². Between
+//! that and exact balance it is feasible *up to rounding*: a flow exists whose sums are raised by at
+//! most that factor.
+
+mod check;
+mod evidence;
+mod explain;
+mod flow;
+mod forced;
+mod push_relabel;
+mod repair;
+
+pub use check::{Flaw, check_flow, check_obstruction};
+pub use evidence::{Farkas, Feasible, Flow, Obstruction, Side, Verdict};
+pub use flow::decide;
+pub use forced::forced_zeros;
+pub use repair::repair;
+
+/// Sums may be raised by one part in this many to make up for rounding.
+pub const ROUNDING_PARTS: i64 = 1_000_000_000_000;
