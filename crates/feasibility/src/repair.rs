@@ -1,8 +1,9 @@
 //! From an approximate solution to an exact one.
 
 use maxchain_model::Transport;
+use maxchain_numerics::RowFlow;
 use maxchain_numerics::exact::Integers;
-use maxchain_numerics::forest::{Forest, RowFlow};
+use maxchain_numerics::forest::Forest;
 use maxchain_numerics::routing::corrected;
 
 use crate::Flow;

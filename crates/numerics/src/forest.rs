@@ -4,36 +4,7 @@
 //! the pattern joins the two.
 
 use crate::components::{Components, UnionFind};
-use crate::{NONE, Pattern};
-
-/// A flow given row by row: J(d, e) = `weights[d]` · `shares[entry]`.
-#[derive(Clone, Copy, Debug)]
-pub struct RowFlow<'a> {
-    /// The moves.
-    pub pattern: &'a Pattern,
-    /// The scale of each row.
-    pub weights: &'a [f64],
-    /// Each move's share of its row.
-    pub shares: &'a [f64],
-}
-
-impl RowFlow<'_> {
-    /// The number of rows and columns together.
-    pub fn nodes(&self) -> usize {
-        self.pattern.rows() + self.pattern.cols()
-    }
-
-    /// The (column, flow) of one row's moves.
-    #[inline]
-    pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> {
-        let (weight, shares) = (self.weights[row], &self.shares[self.pattern.range(row)]);
-        self.pattern
-            .row(row)
-            .iter()
-            .zip(shares)
-            .map(move |(&col, share)| (col as usize, weight * share))
-    }
-}
+use crate::{NONE, Pattern, RowFlow};
 
 /// The move that joins a node to its parent.
 #[derive(Clone, Copy, Debug)]

@@ -118,3 +118,15 @@ pub fn tabulate<T: Clone + Default + Send>(
     Blocks::even(len, len * cost).fill(&mut out, value);
     out
 }
+
+/// The sum of the vectors that blocks of rows have filled, in block order.
+pub fn sum_blocks(blocks: Vec<Vec<f64>>) -> Vec<f64> {
+    let add = |mut total: Vec<f64>, block: Vec<f64>| {
+        total
+            .iter_mut()
+            .zip(block)
+            .for_each(|(total, term)| *total += term);
+        total
+    };
+    blocks.into_iter().reduce(add).unwrap_or_default()
+}

@@ -5,8 +5,8 @@
 //! inside a cluster cancel exactly, so a link's correction is accurate however light the link is.
 
 use crate::exact::{IBig, Integers, Whole, bit_length, decode};
-use crate::forest::{Forest, RowFlow};
-use crate::with_whole;
+use crate::forest::Forest;
+use crate::{RowFlow, with_whole};
 
 /// The total of [lifted](Sums::lift) weights is near 2 to this power, which leaves room below it
 /// for flows that would underflow if the weights summed to 1.

@@ -1,0 +1,212 @@
+//! The Newton systems of scaling problems.
+//!
+//! Multiplying a flow J(d, e) by exp(x_d + y_e) changes it, to first order, by J(d, e)(x_d + y_e).
+//! Asking for given changes in the row and column sums is a system in the Laplacian of the
+//! bipartite graph weighted by J. Three solvers share the work:
+//!
+//! | Graph | Solver |
+//! | --- | --- |
+//! | small or thin | elimination, exact at every scale |
+//! | an expander | conjugate gradients, preconditioned by the diagonal |
+//! | a map | conjugate gradients, preconditioned by approximate Cholesky |
+
+mod direct;
+mod iterative;
+
+use crate::forest::Link;
+use crate::layers::Layers;
+use crate::{Control, Pattern, RowFlow, Stop};
+use direct::Direct;
+use iterative::Iterative;
+
+/// Layers beyond which a graph is taken for a map.
+const EXPANDER_DEPTH: usize = 40;
+/// The most updates in one elimination that is a last resort.
+const LAST_RESORT_WORK: f64 = 2e10;
+
+/// The changes wanted in the sums of a flow.
+#[derive(Clone, Copy, Debug)]
+pub enum Wanted<'a> {
+    /// In each column's sum, with the rows' unchanged.
+    Columns(&'a [f64]),
+    /// Those that adding these amounts to these links would make. In this form a light cut's share
+    /// is not lost in the rounding of the heavy nodes beside it.
+    Links(&'a [Link], &'a [f64]),
+}
+
+/// Solves a sequence of systems on one pattern, reusing what it can.
+pub struct BipartiteLaplacian<'a> {
+    pattern: &'a Pattern,
+    solver: Solver,
+    elimination_refused: bool,
+}
+
+enum Solver {
+    Direct(Direct),
+    Iterative(Iterative),
+}
+
+impl<'a> BipartiteLaplacian<'a> {
+    /// Chooses a solver from the shape of `pattern`.
+    pub fn new(pattern: &'a Pattern) -> Self {
+        Self::with_layers(pattern, &Layers::of(pattern))
+    }
+
+    /// As [`new`](Self::new), when the layers are known.
+    pub fn with_layers(pattern: &'a Pattern, layers: &Layers) -> Self {
+        let affordable = 40.0 * pattern.len() as f64 + 2e5;
+        let banded = (layers.banded_work <= 2.0 * affordable)
+            .then(|| layers.order.iter().rev().copied().collect());
+        let solver = match banded.and_then(|order| Direct::new(pattern, Some(order), affordable)) {
+            Some(direct) => Solver::Direct(direct),
+            None => Solver::Iterative(Iterative::new(layers.depth > EXPANDER_DEPTH)),
+        };
+        Self {
+            pattern,
+            solver,
+            elimination_refused: false,
+        }
+    }
+
+    /// Whether solves are exact, at every scale of flow.
+    pub fn is_exact(&self) -> bool {
+        matches!(self.solver, Solver::Direct(_))
+    }
+
+    /// Makes later solves exact, if the fill allows. Returns whether that changed anything.
+    pub fn make_exact(&mut self) -> bool {
+        if self.is_exact() || self.elimination_refused {
+            return false;
+        }
+        match Direct::new(self.pattern, None, LAST_RESORT_WORK) {
+            Some(direct) => self.solver = Solver::Direct(direct),
+            None => self.elimination_refused = true,
+        }
+        self.is_exact()
+    }
+
+    /// The y that makes the `wanted` changes in `flow`, whose shares sum to 1 in each row. An
+    /// inexact solver reduces the error by the factor `accuracy`, in the energy norm.
+    pub fn solve_columns(
+        &mut self,
+        flow: RowFlow,
+        wanted: Wanted,
+        accuracy: f64,
+        control: &Control,
+    ) -> Result<Vec<f64>, Stop> {
+        match (&mut self.solver, wanted) {
+            (Solver::Direct(direct), _) => direct.solve(flow, wanted, control),
+            (Solver::Iterative(iterative), Wanted::Columns(changes)) => {
+                iterative.solve(flow, changes, accuracy, control)
+            }
+            (Solver::Iterative(iterative), Wanted::Links(links, amounts)) => {
+                let mut changes = vec![0.0; flow.nodes()];
+                for (link, amount) in links.iter().zip(amounts) {
+                    changes[link.node as usize] += amount;
+                    changes[link.parent as usize] += amount;
+                }
+                let (of_rows, of_cols) = changes.split_at(flow.pattern.rows());
+                iterative.solve(flow, &fold_rows(flow, of_rows, of_cols), accuracy, control)
+            }
+        }
+    }
+
+    /// The (x, y) with Σ `flows`·(x_d + y_e) = `row_rhs[d]` over each row and `col_rhs[e]` over each
+    /// column. Both sides must have the same total on each connected part.
+    pub fn solve(
+        &mut self,
+        flows: &[f64],
+        row_rhs: &[f64],
+        col_rhs: &[f64],
+        accuracy: f64,
+        control: &Control,
+    ) -> Result<(Vec<f64>, Vec<f64>), Stop> {
+        let pattern = self.pattern;
+        let weights: Vec<f64> = (0..pattern.rows())
+            .map(|row| flows[pattern.range(row)].iter().sum())
+            .collect();
+        let per_weight = |amount: f64, row: usize| {
+            if weights[row] > 0.0 {
+                amount / weights[row]
+            } else {
+                0.0
+            }
+        };
+        let shares: Vec<f64> = pattern
+            .pairs()
+            .zip(flows)
+            .map(|((row, _), &amount)| per_weight(amount, row as usize))
+            .collect();
+        let flow = RowFlow {
+            pattern,
+            weights: &weights,
+            shares: &shares,
+        };
+        let y = self.solve_columns(
+            flow,
+            Wanted::Columns(&fold_rows(flow, row_rhs, col_rhs)),
+            accuracy,
+            control,
+        )?;
+        let x = (0..pattern.rows())
+            .map(|row| per_weight(row_rhs[row], row) - flow.mean(row, &y))
+            .collect();
+        Ok((x, y))
+    }
+}
+
+/// What the columns still want once each row has been scaled to make its own change.
+fn fold_rows(flow: RowFlow, of_rows: &[f64], of_cols: &[f64]) -> Vec<f64> {
+    let spread = RowFlow {
+        weights: of_rows,
+        ..flow
+    }
+    .column_sums();
+    of_cols
+        .iter()
+        .zip(spread)
+        .map(|(wanted, done)| wanted - done)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A torus, so that every solver has cycles to deal with.
+    #[test]
+    fn every_solver_meets_the_equations() {
+        let side = 12;
+        let n = side * side;
+        let pattern = Pattern::from_fn(n, n, |a, b| {
+            b == a || b == (a + 1) % n || b == (a + side) % n
+        });
+        let flows: Vec<f64> = (0..pattern.len())
+            .map(|entry| 1.0 + (entry * 7 % 11) as f64)
+            .collect();
+        let row_rhs: Vec<f64> = (0..n).map(|row| (row % 5) as f64).collect();
+        let col_rhs: Vec<f64> = row_rhs.iter().rev().copied().collect();
+        let direct = Solver::Direct(Direct::new(&pattern, None, 1e9).unwrap());
+        for solver in [
+            direct,
+            Solver::Iterative(Iterative::new(false)),
+            Solver::Iterative(Iterative::new(true)),
+        ] {
+            let mut laplacian = BipartiteLaplacian {
+                pattern: &pattern,
+                solver,
+                elimination_refused: false,
+            };
+            let (x, y) = laplacian
+                .solve(&flows, &row_rhs, &col_rhs, 1e-10, &Control::default())
+                .unwrap();
+            let mut missing = [row_rhs.clone(), col_rhs.clone()];
+            for ((row, col), flow) in pattern.pairs().zip(&flows) {
+                let change = flow * (x[row as usize] + y[col as usize]);
+                missing[0][row as usize] -= change;
+                missing[1][col as usize] -= change;
+            }
+            assert!(missing.concat().iter().all(|miss| miss.abs() < 1e-7));
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! A flow as row weights times row-stochastic shares.
+
+use crate::Pattern;
+use crate::parallel::sum_blocks;
+
+/// A flow given row by row: J(d, e) = `weights[d]` · `shares[entry]`.
+#[derive(Clone, Copy, Debug)]
+pub struct RowFlow<'a> {
+    /// The moves.
+    pub pattern: &'a Pattern,
+    /// The scale of each row.
+    pub weights: &'a [f64],
+    /// Each move's share of its row.
+    pub shares: &'a [f64],
+}
+
+impl RowFlow<'_> {
+    /// The number of rows and columns together.
+    pub fn nodes(&self) -> usize {
+        self.pattern.rows() + self.pattern.cols()
+    }
+
+    /// The (column, flow) of one row's moves.
+    #[inline]
+    pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> {
+        let (weight, shares) = (self.weights[row], &self.shares[self.pattern.range(row)]);
+        self.pattern
+            .row(row)
+            .iter()
+            .zip(shares)
+            .map(move |(&col, share)| (col as usize, weight * share))
+    }
+
+    /// The mean of `values`, one for each column, under one row's shares.
+    #[inline]
+    pub fn mean(&self, row: usize, values: &[f64]) -> f64 {
+        self.pattern
+            .row(row)
+            .iter()
+            .zip(&self.shares[self.pattern.range(row)])
+            .map(|(&col, share)| share * values[col as usize])
+            .sum()
+    }
+
+    /// The flow into each column.
+    pub fn column_sums(&self) -> Vec<f64> {
+        sum_blocks(self.pattern.scatter_blocks().map(|rows| {
+            let mut sums = vec![0.0; self.pattern.cols()];
+            rows.for_each(|row| self.row(row).for_each(|(col, amount)| sums[col] += amount));
+            sums
+        }))
+    }
+}
