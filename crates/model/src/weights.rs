@@ -20,6 +20,7 @@ struct Inner {
     exact: Integers,
     total: IBig,
     shares: Vec<f64>,
+    least_share: f64,
 }
 
 impl Weights {
@@ -65,11 +66,13 @@ impl Weights {
             });
         }
         let sum = total.to_scaled(-bits);
-        let shares = rounded.into_iter().map(|value| value / sum).collect();
+        let shares: Vec<f64> = rounded.into_iter().map(|value| value / sum).collect();
+        let least_share = shares.iter().copied().fold(1.0, f64::min);
         Ok(Self(Arc::new(Inner {
             exact,
             total,
             shares,
+            least_share,
         })))
     }
 
@@ -92,6 +95,11 @@ impl Weights {
     /// The weights scaled to sum to 1, and rounded. A tiny positive weight may round to 0.
     pub fn shares(&self) -> &[f64] {
         &self.0.shares
+    }
+
+    /// The smallest of the [shares](Self::shares).
+    pub fn least_share(&self) -> f64 {
+        self.0.least_share
     }
 
     /// Whether one weight is above zero, exactly.

@@ -220,7 +220,7 @@ impl Factor {
     /// Whether few enough moves have changed much for the factor to be worth a try.
     fn suits(&self, flow: RowFlow) -> bool {
         let changed =
-            |(&then, &now): &(&f32, &f64)| now as f32 > 8.0 * then || then > 8.0 * now as f32;
+            |&(&then, &now): &(&f32, &f64)| now as f32 > 8.0 * then || then > 8.0 * now as f32;
         self.shares.iter().zip(flow.shares).filter(changed).count() <= 4 + self.shares.len() / 2000
     }
 
