@@ -1,1 +1,22 @@
 //! Maximum-entropy solvers, and the check that judges them.
+//!
+//! [`scale`] solves the one scaling problem that labyrinths reduce to. Its solvers only propose a
+//! vector β; [`assess`] sets the status.
+
+mod alpha_beta;
+mod bernoulli;
+mod beta;
+mod check;
+mod newton;
+mod outcome;
+mod restriction;
+mod scale;
+mod settings;
+mod sweeps;
+mod trace;
+
+pub use check::{Assessment, assess};
+pub use outcome::{Outcome, Scaled, Solution};
+pub use scale::scale;
+pub use settings::{Method, Settings};
+pub use trace::Sample;

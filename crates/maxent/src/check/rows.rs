@@ -1,0 +1,209 @@
+//! One pass over the entries: their sums, their form and their entropy.
+
+use std::ops::Range;
+
+use maxchain_model::Transport;
+use maxchain_numerics::compensated_sum;
+use maxchain_numerics::parallel::{is_large, sum_blocks, tabulate};
+
+/// What the entries of a matrix show by themselves.
+pub(super) struct Rows {
+    pub are_probabilities: bool,
+    /// Whether every positive entry is α(d) K(d, e) β(e), and every row of weight 0 uniform.
+    pub have_product_form: bool,
+    pub residual: f64,
+    pub gap: f64,
+    pub entropy: f64,
+    pub log_alpha: Vec<f64>,
+    /// β itself, if it fits and there is no prior.
+    pub beta: Option<Vec<f64>>,
+    /// The (row, entry) of every zero in a row of positive weight.
+    pub zeros: Vec<(u32, u32)>,
+}
+
+/// The findings on one block of rows.
+#[derive(Default)]
+struct Tally {
+    improper: bool,
+    misshapen: bool,
+    worst_row: f64,
+    entropy: f64,
+    inflow: Vec<f64>,
+    zeros: Vec<(u32, u32)>,
+}
+
+struct Reader<'a> {
+    transport: &'a Transport,
+    shares: &'a [f64],
+    log_beta: &'a [f64],
+    beta: Option<&'a [f64]>,
+    /// The relative error allowed in an entry's form.
+    slack: f64,
+}
+
+pub(super) fn measure(
+    transport: &Transport,
+    shares: &[f64],
+    log_beta: &[f64],
+    tolerance: f64,
+) -> Rows {
+    let moves = transport.moves();
+    let extent = log_beta
+        .iter()
+        .fold(0.0, |most: f64, log| most.max(log.abs()));
+    let beta = (extent < 340.0 && transport.kernel().is_none())
+        .then(|| tabulate(log_beta.len(), 2, |col| log_beta[col].exp()));
+    // A logarithm holds its number to ε times its own size, and a prior's may be as large as 745.
+    let slack = tolerance
+        + 8.0
+            * f64::EPSILON
+            * (extent
+                + if transport.kernel().is_some() {
+                    745.0
+                } else {
+                    1.0
+                });
+    let reader = Reader {
+        transport,
+        shares,
+        log_beta,
+        beta: beta.as_deref(),
+        slack,
+    };
+
+    let mut log_alpha = vec![0.0; moves.rows()];
+    let blocks = moves.scatter_blocks();
+    let mut tallies = blocks.run(blocks.split(&mut log_alpha), |rows, log_alpha| {
+        reader.read(rows, log_alpha)
+    });
+    let inflow = sum_blocks(
+        tallies
+            .iter_mut()
+            .map(|tally| std::mem::take(&mut tally.inflow))
+            .collect(),
+    );
+
+    let demand = transport.demand();
+    let column_miss =
+        |(col, (inflow, wanted)): (usize, (&f64, &f64))| match (inflow / wanted - 1.0).abs() {
+            miss if !miss.is_nan() => miss,
+            _ if demand.is_positive(col) || *inflow != 0.0 => f64::INFINITY,
+            _ => 0.0,
+        };
+    let misses = inflow
+        .iter()
+        .zip(demand.shares())
+        .enumerate()
+        .map(column_miss);
+    // Under the product form, U(β) less the objective is Σ (inflow − π̂) log β.
+    let gap = compensated_sum(
+        inflow
+            .iter()
+            .zip(demand.shares())
+            .zip(log_beta)
+            .map(|((inflow, wanted), log)| (inflow - wanted) * log),
+    );
+    Rows {
+        are_probabilities: !tallies.iter().any(|tally| tally.improper),
+        have_product_form: !tallies.iter().any(|tally| tally.misshapen),
+        residual: tallies
+            .iter()
+            .map(|tally| tally.worst_row)
+            .chain(misses)
+            .fold(0.0, f64::max),
+        gap: gap.abs(),
+        entropy: tallies
+            .iter()
+            .map(|tally| tally.entropy)
+            .sum::<f64>()
+            .max(0.0),
+        zeros: tallies.into_iter().flat_map(|tally| tally.zeros).collect(),
+        log_alpha,
+        beta,
+    }
+}
+
+impl Reader<'_> {
+    fn read(&self, rows: Range<usize>, log_alpha: &mut [f64]) -> Tally {
+        let (moves, supply) = (self.transport.moves(), self.transport.supply());
+        let mut tally = Tally {
+            inflow: vec![0.0; moves.cols()],
+            ..Tally::default()
+        };
+        let beta = self.beta.filter(|_| is_large(moves.len()));
+        for (row, log_alpha) in rows.zip(log_alpha) {
+            let (cols, shares, weight) = (
+                moves.row(row),
+                &self.shares[moves.range(row)],
+                supply.shares()[row],
+            );
+            if weight == 0.0 && !supply.is_positive(row) {
+                tally.misshapen |= !shares
+                    .iter()
+                    .all(|share| (share * shares.len() as f64 - 1.0).abs() <= self.slack);
+                continue;
+            }
+            let (mut sum, mut all_positive) = (0.0, true);
+            for (&col, &share) in cols.iter().zip(shares) {
+                tally.inflow[col as usize] += weight * share;
+                sum += share;
+                all_positive &= (share > 0.0) & (share <= 1.0);
+            }
+            tally.worst_row = tally.worst_row.max((sum - 1.0).abs());
+            let entropy;
+            (*log_alpha, entropy) = match beta {
+                Some(beta) if all_positive && !cols.is_empty() => {
+                    self.read_plain(cols, shares, beta, &mut tally)
+                }
+                _ => self.read_in_logs(row, &mut tally),
+            };
+            tally.entropy += weight * entropy;
+        }
+        tally
+    }
+
+    /// log α and the entropy of a row with no zero, at one logarithm for the whole row.
+    #[inline]
+    fn read_plain(
+        &self,
+        cols: &[u32],
+        shares: &[f64],
+        beta: &[f64],
+        tally: &mut Tally,
+    ) -> (f64, f64) {
+        // α is read off the first entry. The row's sum, checked apart, makes it that of (9).
+        let alpha = shares[0] / beta[cols[0] as usize];
+        let (mut mean_log_beta, mut fits) = (0.0, true);
+        for (&col, &share) in cols.iter().zip(shares) {
+            fits &= (alpha * beta[col as usize] - share).abs() <= self.slack * share;
+            mean_log_beta += share * self.log_beta[col as usize];
+        }
+        tally.misshapen |= !fits;
+        let log_alpha = alpha.ln();
+        (log_alpha, -log_alpha - mean_log_beta)
+    }
+
+    /// The same for any row, at one logarithm for each entry.
+    fn read_in_logs(&self, row: usize, tally: &mut Tally) -> (f64, f64) {
+        let moves = self.transport.moves();
+        let (mut log_alpha, mut entropy) = (None, 0.0);
+        for entry in moves.range(row) {
+            let share = self.shares[entry];
+            tally.improper |= !(0.0..=1.0).contains(&share);
+            if share == 0.0 {
+                tally.zeros.push((row as u32, entry as u32));
+                continue;
+            }
+            let (log_share, log_prior) = (
+                share.ln(),
+                self.transport
+                    .kernel()
+                    .map_or(0.0, |kernel| kernel[entry].ln()),
+            );
+            let implied = log_share - log_prior - self.log_beta[moves.indices()[entry] as usize];
+            tally.misshapen |= (implied - *log_alpha.get_or_insert(implied)).abs() > self.slack;
+            entropy -= share * log_share;
+        }
+        (log_alpha.unwrap_or(0.0), entropy)
+    }
+}

@@ -1,0 +1,235 @@
+//! Newton's method on the dual U(β) = Σ_d π̂(d) log Σ_e K(d, e) β(e) − Σ_e π̂(e) log β(e).
+//!
+//! The gradient in log β is each column's inflow less its weight, and the Hessian is the Schur
+//! complement of the flow's Laplacian. Plain steps finish most problems. A *careful* step takes
+//! its gradient from the exact repair along the heaviest forest, which sees light cuts, and is
+//! preceded by [exact steps for clusters](clusters) when some cut is far out of balance.
+
+mod clusters;
+mod line_search;
+
+use maxchain_model::Transport;
+use maxchain_numerics::forest::Forest;
+use maxchain_numerics::laplacian::{BipartiteLaplacian, Wanted};
+use maxchain_numerics::layers::Layers;
+use maxchain_numerics::routing::corrections;
+use maxchain_numerics::{RowFlow, Stop, parallel};
+
+use crate::beta::Beta;
+use crate::check::{IMBALANCE_FACTOR, relative_change};
+use crate::restriction::Restriction;
+use crate::trace::{Trace, worst_miss};
+use line_search::Line;
+
+const MOST_STEPS: usize = 1000;
+/// Steps without a new best after which the method has stalled.
+const PATIENCE: usize = 100;
+/// The same, after which inexact solves give way to elimination.
+const INEXACT_PATIENCE: usize = 12;
+/// A correction this small beside its link is rounding, and is left out of the gradient.
+const NOISE: f64 = 1e-14;
+
+/// Improves `beta` until it should pass the check. The problem must be feasible, with positive
+/// sums and no forced zero.
+pub(crate) fn minimise(
+    transport: &Transport,
+    beta: &mut Beta,
+    tolerance: f64,
+    trace: &mut Trace,
+) -> Result<(), Stop> {
+    let mut layers = Layers::of(transport.moves());
+    if !parallel::is_large(transport.moves().len()) {
+        return Newton::new(transport, &layers, beta, tolerance).run(trace);
+    }
+    let (rows, cols) = layers.renumber();
+    let local = Restriction::reordered(transport, &rows, cols);
+    let mut local_beta = local.restrict(beta.clone());
+    let result = Newton::new(&local.transport, &layers, &mut local_beta, tolerance).run(trace);
+    *beta = local.extend(local_beta);
+    result
+}
+
+struct Newton<'a> {
+    transport: &'a Transport,
+    laplacian: BipartiteLaplacian<'a>,
+    beta: &'a mut Beta,
+    tolerance: f64,
+    /// The row and column sums, on the scale of the exact repair.
+    supply: Vec<f64>,
+    demand: Vec<f64>,
+    /// P under the current β, and its column sums.
+    shares: Vec<f64>,
+    inflow: Vec<f64>,
+}
+
+/// The exact repair of the current flow.
+struct Repair {
+    forest: Forest,
+    corrections: Vec<f64>,
+    imbalance: f64,
+}
+
+impl<'a> Newton<'a> {
+    fn new(transport: &'a Transport, layers: &Layers, beta: &'a mut Beta, tolerance: f64) -> Self {
+        let (moves, sums) = (transport.moves(), transport.sums());
+        let laplacian = BipartiteLaplacian::with_layers(moves, layers);
+        let (supply, demand) = (sums.lifted_rows(), sums.cols.to_scaled(sums.lift()));
+        Self {
+            transport,
+            laplacian,
+            beta,
+            tolerance,
+            supply,
+            demand,
+            shares: vec![0.0; moves.len()],
+            inflow: Vec::new(),
+        }
+    }
+
+    fn run(mut self, trace: &mut Trace) -> Result<(), Stop> {
+        let (mut best, mut best_at) = (f64::INFINITY, 0);
+        let (mut careful, mut accuracy) = (self.laplacian.is_exact(), 0.1);
+        self.refresh();
+        for count in 0..MOST_STEPS {
+            let mut residual = self.residual();
+            trace.step("newton", residual)?;
+            careful |= residual <= 0.5 * self.tolerance;
+            let mut repair = careful.then(|| self.repair());
+            let imbalance = repair.as_ref().map_or(0.0, |repair| repair.imbalance);
+            let error = residual.max(imbalance / IMBALANCE_FACTOR);
+            if error <= 0.5 * self.tolerance && self.gap() <= 0.5 * self.tolerance {
+                return Ok(());
+            }
+            if error < 0.7 * best {
+                (best, best_at) = (error, count);
+            } else if count >= best_at + INEXACT_PATIENCE
+                && error < 1e-3
+                && self.laplacian.make_exact()
+            {
+                (careful, best_at) = (true, count);
+            } else if count >= best_at + if error < 1e-13 { 3 } else { PATIENCE } {
+                break;
+            }
+            if let Some(far_off) = repair.as_ref().filter(|_| imbalance > 0.3) {
+                self.settle_clusters(&far_off.forest);
+                residual = self.residual();
+                repair = Some(self.repair());
+            }
+            if error < 0.03 {
+                // Aim at quadratic convergence, but at no more digits than are needed.
+                accuracy = error.max(0.1 * self.tolerance / error).clamp(1e-6, 0.03);
+            }
+            let (length, growth, slope) = self.step(repair, accuracy, trace)?;
+            log::debug!(
+                "newton {count}: residual {residual:.1e}, imbalance {imbalance:.1e}, length {length:.1e}, growth {growth:.1e}, slope {slope:.1e}"
+            );
+            careful |= length < 1.0 && count >= 2 || count >= 8;
+        }
+        Err(Stop::Stalled(format!(
+            "Newton's method stalled at an error of {best:.1e}"
+        )))
+    }
+
+    /// Takes one damped step, and returns its length.
+    fn step(
+        &mut self,
+        repair: Option<Repair>,
+        accuracy: f64,
+        trace: &Trace,
+    ) -> Result<(f64, f64, f64), Stop> {
+        let flow = RowFlow {
+            pattern: self.transport.moves(),
+            weights: &self.supply,
+            shares: &self.shares,
+        };
+        let gradient: Vec<f64>;
+        let wanted = if let Some(repair) = &repair {
+            Wanted::Links(&repair.forest.links, &repair.corrections)
+        } else {
+            gradient = self
+                .demand
+                .iter()
+                .zip(&self.inflow)
+                .map(|(wanted, inflow)| wanted - inflow)
+                .collect();
+            Wanted::Columns(&gradient)
+        };
+        let step = self
+            .laplacian
+            .solve_columns(flow, wanted, accuracy, trace.control())?;
+        let line = Line::new(self.transport, self.beta, flow, &step);
+        let (length, growth, slope) = (
+            line.search().unwrap_or(0.0),
+            line.growth,
+            line.slope / self.supply.iter().sum::<f64>(),
+        );
+        if length > 0.0 {
+            self.beta.advance(&step, length);
+            self.refresh();
+        }
+        if self.residual() > 1e-9 {
+            self.sweep();
+        }
+        Ok((length, growth, slope))
+    }
+
+    fn settle_clusters(&mut self, forest: &Forest) {
+        let step = clusters::step(self.flow(), &forest.levels, self.transport.sums());
+        self.beta.advance(&step, 1.0);
+        self.refresh();
+        self.sweep();
+    }
+
+    fn sweep(&mut self) {
+        self.beta.rescale(&self.demand, &self.inflow);
+        self.refresh();
+    }
+
+    fn refresh(&mut self) {
+        self.beta.fill_rows(self.transport, &mut self.shares);
+        self.inflow = self.flow().column_sums();
+    }
+
+    fn flow(&self) -> RowFlow<'_> {
+        RowFlow {
+            pattern: self.transport.moves(),
+            weights: &self.supply,
+            shares: &self.shares,
+        }
+    }
+
+    fn residual(&self) -> f64 {
+        worst_miss(self.inflow.iter().copied(), &self.demand)
+    }
+
+    fn gap(&self) -> f64 {
+        let terms = self
+            .inflow
+            .iter()
+            .zip(&self.demand)
+            .zip(self.beta.logs())
+            .map(|((inflow, wanted), log)| (inflow - wanted) * log);
+        terms.sum::<f64>().abs() / self.demand.iter().sum::<f64>()
+    }
+
+    fn repair(&self) -> Repair {
+        let (flow, forest) = (self.flow(), Forest::heaviest(self.flow()));
+        let found = corrections(flow, &forest, self.transport.sums());
+        let (mut corrections, mut imbalance) = (
+            found.of_links,
+            if found.closed { 0.0 } else { f64::INFINITY },
+        );
+        for (link, correction) in forest.links.iter().zip(&mut corrections) {
+            let change = relative_change(flow, link, *correction);
+            imbalance = change.max(imbalance);
+            if change < NOISE {
+                *correction = 0.0;
+            }
+        }
+        Repair {
+            forest,
+            corrections,
+            imbalance,
+        }
+    }
+}

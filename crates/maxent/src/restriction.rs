@@ -1,0 +1,126 @@
+//! A scaling problem on some rows, columns and moves of another.
+
+use std::sync::Arc;
+
+use maxchain_model::{Transport, Weights};
+use maxchain_numerics::Pattern;
+
+use crate::beta::Beta;
+
+/// The part of a problem that a solver sees.
+pub(crate) struct Restriction {
+    pub transport: Transport,
+    /// `None` if nothing was removed or reordered.
+    origin: Option<Origin>,
+}
+
+/// Where the part's columns and moves are in the whole.
+struct Origin {
+    whole_cols: usize,
+    cols: Vec<u32>,
+    entries: Vec<u32>,
+}
+
+impl Restriction {
+    /// Without the rows and columns of weight 0 and the `forced_zeros`, which must be ascending.
+    pub fn live(whole: &Transport, forced_zeros: &[u32]) -> Self {
+        let [supply, demand] = [whole.supply(), whole.demand()];
+        if forced_zeros.is_empty() && supply.least_share() > 0.0 && demand.least_share() > 0.0 {
+            return Self {
+                transport: whole.clone(),
+                origin: None,
+            };
+        }
+        let positive = |weights: &Weights| {
+            (0..weights.len() as u32)
+                .filter(|&state| weights.is_positive(state as usize))
+                .collect::<Vec<_>>()
+        };
+        let mut forced = forced_zeros.iter().peekable();
+        let (free, of_free) = whole
+            .moves()
+            .filter(|_, _, entry| forced.next_if(|&&zero| zero as usize == entry).is_none());
+        let (rows, cols) = (positive(supply), positive(demand));
+        let (moves, mut entries) = free.select(&rows, &cols);
+        entries
+            .iter_mut()
+            .for_each(|entry| *entry = of_free[*entry as usize]);
+        Self::assemble(whole, moves, &rows, cols, entries)
+    }
+
+    /// With all the rows and columns, in the given order.
+    pub fn reordered(whole: &Transport, rows: &[u32], cols: Vec<u32>) -> Self {
+        let (moves, entries) = whole.moves().select(rows, &cols);
+        Self::assemble(whole, moves, rows, cols, entries)
+    }
+
+    fn assemble(
+        whole: &Transport,
+        moves: Pattern,
+        rows: &[u32],
+        cols: Vec<u32>,
+        entries: Vec<u32>,
+    ) -> Self {
+        let select = |weights: &Weights, states| {
+            Weights::from_integers(weights.exact().select(states))
+                .expect("every positive weight is kept")
+        };
+        let kernel = whole.kernel().map(|kernel| {
+            Arc::new(
+                entries
+                    .iter()
+                    .map(|&entry| kernel[entry as usize])
+                    .collect(),
+            )
+        });
+        let transport = Transport::new(
+            moves.into(),
+            kernel,
+            select(whole.supply(), rows),
+            select(whole.demand(), &cols),
+        );
+        Self {
+            transport,
+            origin: Some(Origin {
+                whole_cols: whole.demand().len(),
+                cols,
+                entries,
+            }),
+        }
+    }
+
+    /// β of the whole, on the part's columns.
+    pub fn restrict(&self, beta: Beta) -> Beta {
+        self.origin
+            .as_ref()
+            .map(|origin| beta.select(&origin.cols))
+            .unwrap_or(beta)
+    }
+
+    /// β of the part, on the whole's columns.
+    pub fn extend(&self, beta: Beta) -> Beta {
+        self.origin
+            .as_ref()
+            .map(|origin| beta.scatter(&origin.cols, origin.whole_cols))
+            .unwrap_or(beta)
+    }
+
+    /// The rows of the `whole` under the part's β: 0 on removed moves, uniform at weight 0.
+    pub fn whole_rows(&self, whole: &Transport, beta: &Beta) -> Vec<f64> {
+        let shares = beta.rows(&self.transport);
+        let Some(origin) = &self.origin else {
+            return shares;
+        };
+        let mut all = vec![0.0; whole.moves().len()];
+        origin
+            .entries
+            .iter()
+            .zip(shares)
+            .for_each(|(&entry, share)| all[entry as usize] = share);
+        for row in (0..whole.supply().len()).filter(|&row| !whole.supply().is_positive(row)) {
+            let entries = whole.moves().range(row);
+            all[entries.clone()].fill(1.0 / entries.len() as f64);
+        }
+        all
+    }
+}

@@ -1,0 +1,63 @@
+//! A solver's record of its own progress.
+
+use std::time::Instant;
+
+use maxchain_numerics::{Control, Stop};
+use serde::{Deserialize, Serialize};
+
+/// The residual that a solver saw at one moment.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// Since the solve began.
+    pub seconds: f64,
+    /// As the solver measures it; the checker's figure is in the result.
+    pub residual: f64,
+}
+
+/// Counts iterations, keeps a thinned history, and passes on the order to stop.
+pub(crate) struct Trace<'a> {
+    control: &'a Control,
+    started: Instant,
+    pub iterations: usize,
+    pub history: Vec<Sample>,
+}
+
+impl<'a> Trace<'a> {
+    pub fn new(control: &'a Control) -> Self {
+        Self {
+            control,
+            started: Instant::now(),
+            iterations: 0,
+            history: Vec::new(),
+        }
+    }
+
+    pub fn control(&self) -> &'a Control {
+        self.control
+    }
+
+    /// Records one iteration.
+    pub fn step(&mut self, stage: &'static str, residual: f64) -> Result<(), Stop> {
+        self.iterations += 1;
+        // Every one of the first 256, then 128 each time the count doubles.
+        let stride = 1 << self.iterations.ilog2().saturating_sub(7);
+        if self.iterations.is_multiple_of(stride) && residual.is_finite() {
+            self.history.push(Sample {
+                seconds: self.started.elapsed().as_secs_f64(),
+                residual,
+            });
+        }
+        log::trace!("{stage} {}: residual {residual:.2e}", self.iterations);
+        self.control.step(stage, self.iterations, Some(residual))
+    }
+}
+
+/// The worst relative miss of `sums` against `wanted`; infinite if one is NaN.
+pub(crate) fn worst_miss(sums: impl Iterator<Item = f64>, wanted: &[f64]) -> f64 {
+    // Misses are not negative, so their bits order as they do, with NaN above all.
+    let bits = sums
+        .zip(wanted)
+        .map(|(sum, wanted)| (sum / wanted - 1.0).abs().to_bits())
+        .max();
+    f64::from_bits(bits.unwrap_or(0).min(f64::INFINITY.to_bits()))
+}
