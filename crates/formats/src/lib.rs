@@ -1,0 +1,23 @@
+//! Every file that maxchain reads or writes. `docs/formats.md` describes the formats.
+//!
+//! A file gives what its author meant or an [`Error`] with its name, line and cause. Whatever a
+//! reader skips or adjusts is reported through `log::warn!`.
+
+mod edge_list;
+mod error;
+mod graph;
+mod label;
+mod matrix_market;
+mod number;
+mod source;
+mod square;
+mod table;
+mod weights;
+mod write;
+
+pub use error::Error;
+pub use graph::{GraphOptions, read_graph, read_labyrinth};
+pub use number::parse_number;
+pub use write::{Matrix, Staged, write_edge_list, write_file, write_matrix_market, write_table};
+
+type Result<T> = std::result::Result<T, Error>;
