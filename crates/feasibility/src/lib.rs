@@ -14,6 +14,7 @@ mod evidence;
 mod explain;
 mod flow;
 mod forced;
+mod lp;
 mod push_relabel;
 mod repair;
 
@@ -21,6 +22,7 @@ pub use check::{Flaw, check_flow, check_obstruction};
 pub use evidence::{Farkas, Feasible, Flow, Obstruction, Side, Verdict};
 pub use flow::decide;
 pub use forced::forced_zeros;
+pub use lp::{Backend, Test, decide_by};
 pub use repair::repair;
 
 /// Sums may be raised by one part in this many to make up for rounding.

@@ -4,6 +4,7 @@ pub mod components;
 mod control;
 pub mod elimination;
 pub mod exact;
+pub mod foreign;
 pub mod forest;
 pub mod kernel;
 pub mod laplacian;
