@@ -7,6 +7,8 @@ mod alpha_beta;
 mod bernoulli;
 mod beta;
 mod check;
+mod conic;
+pub mod general;
 mod newton;
 mod outcome;
 mod restriction;

@@ -9,7 +9,9 @@ use crate::check::{Zeros, assess_rows};
 use crate::restriction::Restriction;
 use crate::sweeps::Pace;
 use crate::trace::Trace;
-use crate::{Method, Outcome, Scaled, Settings, Solution, alpha_beta, bernoulli, newton, sweeps};
+use crate::{
+    Method, Outcome, Scaled, Settings, Solution, alpha_beta, bernoulli, conic, newton, sweeps,
+};
 
 /// The least share of the total weight for which the entries that matter still fit an `f64`.
 const LEAST_SHARE: f64 = 1e-305;
@@ -200,10 +202,7 @@ impl Run<'_> {
             }
             Method::AlphaBeta => self.alpha_beta(&whole, &free, &beta, zeros),
             Method::Conic => {
-                let (log_beta, ended): (Option<Vec<f64>>, _) = (
-                    None,
-                    Err(Stop::Stalled("the conic solver is not built in".into())),
-                );
+                let (log_beta, ended) = conic::log_beta(part, self.tolerance, &mut self.trace);
                 let finite = log_beta.filter(|logs| logs.iter().all(|log| log.is_finite()));
                 (
                     finite.map(|logs| self.judge(&whole, &free, Beta::from_logs(&logs), zeros)),

@@ -38,17 +38,22 @@ impl<'a> Trace<'a> {
 
     /// Records one iteration.
     pub fn step(&mut self, stage: &'static str, residual: f64) -> Result<(), Stop> {
+        self.record(Instant::now, residual);
+        log::trace!("{stage} {}: residual {residual:.2e}", self.iterations);
+        self.control.step(stage, self.iterations, Some(residual))
+    }
+
+    /// Records one iteration that was made elsewhere, and `when`.
+    pub fn record(&mut self, when: impl FnOnce() -> Instant, residual: f64) {
         self.iterations += 1;
         // Every one of the first 256, then 128 each time the count doubles.
         let stride = 1 << self.iterations.ilog2().saturating_sub(7);
         if self.iterations.is_multiple_of(stride) && residual.is_finite() {
             self.history.push(Sample {
-                seconds: self.started.elapsed().as_secs_f64(),
+                seconds: (when() - self.started).as_secs_f64(),
                 residual,
             });
         }
-        log::trace!("{stage} {}: residual {residual:.2e}", self.iterations);
-        self.control.step(stage, self.iterations, Some(residual))
     }
 }
 

@@ -65,6 +65,8 @@ pub enum Error {
     BadKnownWeight { state: String, value: f64 },
     #[error("the known weights sum to {}, but they are taken as probabilities, and those of all states sum to 1", short(*.0))]
     WeightSum(f64),
+    #[error("the strength of soft weights is {0}, but it must be a finite number above 1")]
+    BadStrength(f64),
     #[error(transparent)]
     Violation(#[from] Violation),
     /// Not bad input: deriving the weights was interrupted, or did not converge.

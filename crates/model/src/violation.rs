@@ -93,6 +93,16 @@ pub enum Violation {
         "no visible state leads to {0}, so (4) gives weight 0 there and H1 and H2 cannot both hold; --assume h1 allows hidden states with no direct entrance"
     )]
     NoEntrance(String),
+    #[error(
+        "H1 cannot hold: it leaves each hidden row {} for moves between hidden states, but those of \"{state}\" \
+         are fixed at {}; --assume none needs no hypothesis",
+        short(*gamma), short(*taken)
+    )]
+    HiddenMass {
+        state: String,
+        taken: f64,
+        gamma: f64,
+    },
 }
 
 /// A number to nine digits, without the noise of binary arithmetic.

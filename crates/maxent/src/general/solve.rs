@@ -1,0 +1,196 @@
+//! Chooses the solver that a problem's structure allows.
+
+use maxchain_numerics::components::strong_of_arcs;
+use maxchain_numerics::{Control, Stop};
+
+use super::check::Misses;
+use super::cones::{self, Bound};
+use super::frame::Frame;
+use super::known_weights::{self, Remainder};
+use super::policy::Backup;
+use super::rules::Candidate;
+use super::soft::Iterate;
+use super::{Completed, General, Outcome, free_weights};
+use crate::conic::Point;
+use crate::trace::Trace;
+use crate::{Method, Settings, scale};
+
+/// A solver's last candidate, and whether it was cut short.
+type Ending = (Option<Candidate>, Result<(), Stop>);
+
+impl General {
+    /// Finds the best chain, or proves that there is none.
+    ///
+    /// A method that does not [apply](Self::applies) stops at once, and says why.
+    pub fn solve(&self, settings: &Settings) -> Completed {
+        let mut trace = Trace::new(&settings.control);
+        let (mut method, mut runs) = (settings.method, settings.method.name());
+        if method == Method::Auto && self.has_some_weights() {
+            (method, runs) = (Method::Conic, Method::Conic.name());
+        }
+        let tolerance = settings.tolerance.unwrap_or(method.default_tolerance());
+        let ready = self.applies(method).map_err(Stop::Stalled);
+        let outcome = ready.and(settings.control.check()).and_then(|()| {
+            if let Some(Remainder::Transport(transport)) = &self.remainder {
+                let scaled = scale(transport, settings);
+                (runs, trace.iterations, trace.history) =
+                    (scaled.method, scaled.iterations, scaled.history);
+                return self.conclude_scaling(scaled.outcome, tolerance);
+            }
+            if let Some(potential) = self.falling_potential(&mut trace)? {
+                runs = "farkas";
+                return self.conclude_infeasible(&potential);
+            }
+            let (candidate, ended) = self.run(method, tolerance, &mut trace, &mut runs);
+            let completion = candidate.map(|found| self.complete(&found, None, tolerance));
+            Ok(Outcome::of(completion.transpose()?, ended, runs))
+        });
+        Completed {
+            outcome: outcome.unwrap_or_else(|why| Outcome::Stopped { why, last: None }),
+            method: runs,
+            tolerance,
+            iterations: trace.iterations,
+            history: trace.history,
+        }
+    }
+
+    /// Whether some weights are known to be positive and others are not known.
+    pub(super) fn has_some_weights(&self) -> bool {
+        let mut known = self.rules.weights.iter().flatten();
+        self.remainder.is_none() && known.any(|weight| weight.sign().is_gt())
+    }
+
+    fn conclude_scaling(&self, outcome: crate::Outcome, tolerance: f64) -> Result<Outcome, Stop> {
+        let (solution, ended) = match outcome {
+            crate::Outcome::Optimal(solution) => (Some(solution), Ok(())),
+            crate::Outcome::Stopped { why, last } => (last, Err(why)),
+            crate::Outcome::Infeasible(obstruction) => {
+                let potential = known_weights::potential(self.rules.states(), &obstruction);
+                return self.conclude_infeasible(&potential);
+            }
+        };
+        let completion = solution.map(|solution| {
+            let candidate = self.with_known_law(solution.matrix.into_parts().1, solution.log_beta);
+            self.complete(&candidate, solution.raised_by, tolerance)
+        });
+        Ok(Outcome::of(completion.transpose()?, ended, "scaling"))
+    }
+
+    fn with_known_law(&self, shares: Vec<f64>, values: Vec<f64>) -> Candidate {
+        let weight = |state| self.rules.weight(state).unwrap_or(0.0);
+        Candidate {
+            shares,
+            law: (0..self.rules.states()).map(weight).collect(),
+            values,
+        }
+    }
+
+    fn conclude_infeasible(&self, potential: &[f64]) -> Result<Outcome, Stop> {
+        let certificate = self.check_certificate(&self.frame.spread(potential));
+        certificate.map(Outcome::Infeasible).map_err(|_| {
+            Stop::Stalled("the known weights miss being feasible by no more than rounding".into())
+        })
+    }
+
+    /// A potential that should prove the problem infeasible, if one can be found.
+    fn falling_potential(&self, trace: &mut Trace) -> Result<Option<Vec<f64>>, Stop> {
+        let (rules, n) = (&self.rules, self.rules.states());
+        let has_no_part = rules.live_states().next().is_none();
+        Ok(match &self.remainder {
+            Some(Remainder::Overfed(state)) => {
+                Some((0..n).map(|at| (at != *state).into()).collect())
+            }
+            Some(_) => None,
+            // Every move between states that may carry weight leads to an earlier part.
+            None if rules.penalty().is_some() => has_no_part.then(|| {
+                let has_weight = |state: u32| rules.weights[state as usize].is_none();
+                let arcs = rules
+                    .free
+                    .pairs()
+                    .filter(|&(a, b)| has_weight(a) && has_weight(b));
+                let ranks = (0..).zip(strong_of_arcs(n, arcs).of);
+                ranks
+                    .map(|(at, rank)| if has_weight(at) { rank.into() } else { -1.0 })
+                    .collect()
+            }),
+            None if has_no_part || self.has_some_weights() => {
+                let proves = |found: &Vec<f64>| super::certificate::check(rules, found).is_some();
+                cones::steepest_potential(rules, trace)?.filter(proves)
+            }
+            None => None,
+        })
+    }
+
+    fn run(&self, method: Method, tolerance: f64, trace: &mut Trace, runs: &mut &str) -> Ending {
+        let (backup, control) = (Backup::new(&self.rules), trace.control());
+        let mut values = vec![0.0; self.rules.states()];
+        if let Frame::Uniform(chain) = &self.frame {
+            *runs = "uniform";
+            return (
+                self.frame
+                    .take_apart(&self.rules, chain, &self.frame.spread(&values)),
+                Ok(()),
+            );
+        }
+        if self.remainder.is_some() {
+            *runs = "known";
+            return (
+                Some(self.with_known_law(backup.policy(&values).shares, values)),
+                Ok(()),
+            );
+        }
+        if method == Method::Conic {
+            return self.by_cones(&backup, tolerance, trace);
+        }
+        if let Some(penalty) = self.rules.penalty() {
+            *runs = Method::Newton.name();
+            let mut iterate = Iterate::new(&backup, penalty, &values);
+            let is_accepted = |found: &Candidate| self.excess(found, tolerance) <= 1.0;
+            let ended = iterate.minimise(tolerance, is_accepted, trace);
+            return (Some(iterate.candidate()), ended);
+        }
+        *runs = "sweeps";
+        let ended;
+        (values, ended) =
+            free_weights::values(&backup, method == Method::Auto, tolerance, runs, trace);
+        match free_weights::candidate(&backup, values, tolerance, control) {
+            Ok(candidate) => (Some(candidate), ended),
+            Err(why) => (None, ended.and(Err(why))),
+        }
+    }
+
+    fn by_cones(&self, backup: &Backup, tolerance: f64, trace: &mut Trace) -> Ending {
+        let (Bound { program, lines }, control) = (Bound::new(backup), trace.control());
+        let read = |point: &Point| self.read(backup, &lines, point, tolerance, control);
+        let miss =
+            |point: &Point| read(point).map_or(f64::MAX, |found| self.excess(&found, tolerance));
+        let (point, ended) = program.solve(&cones::links(&self.rules), trace, miss);
+        match point.as_ref().map(read).transpose() {
+            Ok(candidate) => (candidate, ended),
+            Err(why) => (None, ended.and(Err(why))),
+        }
+    }
+
+    /// The chain that Clarabel's values call for, with the law that follows from them if one does.
+    fn read(
+        &self,
+        backup: &Backup,
+        lines: &[Option<usize>],
+        point: &Point,
+        tolerance: f64,
+        control: &Control,
+    ) -> Result<Candidate, Stop> {
+        let values = &point.values[..self.rules.states()];
+        match self.rules.penalty() {
+            Some(penalty) => Ok(Iterate::new(backup, penalty, values).candidate()),
+            None if self.has_some_weights() => Ok(cones::candidate(backup, lines, point)),
+            None => free_weights::candidate(backup, values.to_vec(), tolerance, control),
+        }
+    }
+
+    fn excess(&self, candidate: &Candidate, tolerance: f64) -> f64 {
+        Misses::of(&self.rules, candidate, tolerance)
+            .worst(tolerance)
+            .0
+    }
+}

@@ -1,0 +1,349 @@
+//! H1 alone, no hypothesis and soft weights: worked cases, agreement with the conic method, and
+//! tampered answers.
+
+use maxchain_maxent::general::{Certificate, Completion, General, Outcome};
+use maxchain_maxent::{Method, Settings};
+use maxchain_model::{
+    Blocks, Chain, Error, Graph, Labels, Labyrinth, Number, PartialChain, Weights,
+};
+use maxchain_numerics::{Control, Pattern, Sparse, Stop};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus as Rng;
+
+/// The visible rows of the running example, in twentieths.
+const VISIBLE: &str = "8 8 2 2 0; 2 8 2 3 5";
+
+/// A table whose cells are `?` or whole numbers of `1 / unit`.
+fn table(text: &str, unit: u32) -> PartialChain {
+    let (mut known, mut unknown) = (Vec::new(), Vec::new());
+    for (from, row) in (0..).zip(text.split(';')) {
+        for (to, cell) in (0..).zip(row.split_whitespace()) {
+            match cell.parse() {
+                Ok(count) => known.push((from, to, fraction(count, unit))),
+                Err(_) => unknown.push((from, to)),
+            }
+        }
+    }
+    let labels = Labels::counted(0, text.split(';').count());
+    PartialChain::from_table(labels, known, &unknown).unwrap()
+}
+
+fn fraction(count: u32, unit: u32) -> Number {
+    dashu_ratio::RBig::from_parts(count.into(), unit.into()).into()
+}
+
+fn weighted(table: PartialChain, counts: &[(u32, u32)], unit: u32) -> PartialChain {
+    let weights = counts
+        .iter()
+        .map(|&(state, count)| (state, fraction(count, unit)));
+    table.with_weights(weights).unwrap()
+}
+
+fn h1(table: &PartialChain) -> General {
+    General::assuming_h1(table, &Control::default()).unwrap()
+}
+
+fn none(table: &PartialChain) -> General {
+    General::assuming_nothing(table, &Control::default()).unwrap()
+}
+
+fn labyrinth(moves: Pattern, weights: &[f64]) -> Labyrinth {
+    let graph = Graph::new(Labels::counted(0, weights.len()), moves).unwrap();
+    Labyrinth::new(graph, Weights::from_f64(weights).unwrap()).unwrap()
+}
+
+fn outcome(problem: &General, method: Method) -> Outcome {
+    let settings = Settings {
+        method,
+        ..Settings::default()
+    };
+    problem.solve(&settings).outcome
+}
+
+/// The answer of `auto`, once every method that applies has agreed with it.
+#[track_caller]
+fn agreed(problem: &General) -> Result<Completion, Certificate> {
+    let methods = Method::ALL
+        .into_iter()
+        .filter(|&method| problem.applies(method).is_ok());
+    let mut answers = methods.map(|method| match outcome(problem, method) {
+        Outcome::Optimal(found) => Ok(found),
+        Outcome::Infeasible(certificate) => Err(certificate),
+        Outcome::Stopped { why, .. } => panic!("{method}: {why}: {problem:?}"),
+    });
+    let first = answers.next().unwrap();
+    for other in answers {
+        assert_eq!(first.is_ok(), other.is_ok());
+        if let (Ok(first), Ok(other)) = (&first, other) {
+            let [a, b] = [first, &other].map(|found| found.chain.to_dense().unwrap());
+            assert!((a - b).amax() < 1e-4, "{first:?} {other:?}");
+            assert_eq!(first.assessment.unvisited, other.assessment.unvisited);
+        }
+    }
+    first
+}
+
+#[track_caller]
+fn assert_near(found: f64, wanted: f64, tolerance: f64) {
+    assert!(
+        (found - wanted).abs() <= tolerance,
+        "{found} is not {wanted}"
+    );
+}
+
+#[test]
+fn the_worked_cases_of_h1() {
+    for (hidden, entropy) in [
+        ("? ? ? ? ?; ? ? ? ? ?; ? ? ? ? ?", 1.4197259139),
+        ("? ? 0 ? ?; ? ? ? 0 ?; ? ? ? ? 0", 1.3548514966),
+        ("? ? ? ? 0; ? ? 0 0 ?; ? ? ? 0 0", 1.2853662146),
+    ] {
+        let found = agreed(&h1(&table(&format!("{VISIBLE}; {hidden}"), 20))).unwrap();
+        assert_near(found.assessment.entropy, entropy, 1e-9);
+        assert_near(found.chain.get(4, 1), 0.4, 1e-14);
+    }
+}
+
+#[test]
+fn h1_allows_states_with_no_entrance_known_moves_and_known_weights() {
+    let cellar = table("2 2 0 0; ? ? ? 0; ? ? 1 0; ? ? ? ?", 4);
+    let found = agreed(&h1(&cellar)).unwrap();
+    assert_eq!(found.assessment.unvisited, [3]);
+    assert_near(found.chain.get(2, 1), 0.25, 1e-14);
+
+    let found = agreed(&h1(&weighted(cellar.clone(), &[(2, 1)], 10))).unwrap();
+    assert_near(found.chain.stationary().unwrap()[1], 0.4, 1e-7);
+    let found = agreed(&h1(&weighted(
+        cellar.clone(),
+        &[(1, 4), (2, 1), (3, 0)],
+        10,
+    )))
+    .unwrap();
+    assert_near(found.chain.get(1, 2), 0.1875, 1e-9);
+    assert!(agreed(&h1(&weighted(cellar, &[(3, 1)], 10))).is_err());
+
+    let overfull = General::assuming_h1(&table("2 2; ? 3", 4), &Control::default());
+    assert!(overfull.unwrap_err().to_string().contains("H1"));
+}
+
+#[test]
+fn h1_with_the_papers_weights_gives_the_papers_chain() {
+    let example = table(&format!("{VISIBLE}; ? ? 0 ? ?; ? ? ? 0 ?; ? ? ? ? 0"), 20);
+    let found = agreed(&h1(&weighted(example, &[(2, 3), (3, 4), (4, 5)], 30))).unwrap();
+    assert_near(found.assessment.entropy, 1.34426716667069, 1e-9);
+}
+
+#[test]
+fn h1_never_stores_a_labyrinth_with_every_move() {
+    let hidden = 50_000;
+    let blocks = Blocks {
+        labels: Labels::counted(0, hidden + 1),
+        visible: 1,
+        within: vec![(0, 0, fraction(1, 2))],
+        entrances: vec![(0, 0, fraction(1, 2))],
+        exits: None,
+        moves: None,
+    };
+    let problem = h1(&PartialChain::from_blocks(blocks).unwrap());
+    let Outcome::Optimal(found) = outcome(&problem, Method::Auto) else {
+        panic!("not solved")
+    };
+    assert_near(found.chain.get(7, 9), 1e-5, 1e-18);
+    assert_near(found.chain.stationary().unwrap()[1], 0.25 + 5e-6, 1e-15);
+}
+
+#[test]
+fn the_worked_cases_of_no_hypothesis() {
+    let exits = table(&format!("{VISIBLE}; 10 2 0 ? ?; 0 4 ? 0 ?; 5 5 ? ? 0"), 20);
+    assert_near(
+        agreed(&none(&exits)).unwrap().assessment.entropy,
+        1.2903771566,
+        1e-9,
+    );
+    let problem = none(&weighted(exits, &[(0, 1), (1, 2)], 5));
+    let certificate = agreed(&problem).unwrap_err();
+    assert!(certificate.explain(problem.labels()).contains("weight on"));
+
+    assert!(problem.check_certificate(&[0.0; 5]).is_err());
+    assert!(
+        problem
+            .check_certificate(&certificate.potential[1..])
+            .is_err()
+    );
+
+    let whole = weighted(
+        table("? 1 ?; ? 0 ?; ? ? 0", 3),
+        &[(0, 3), (1, 4), (2, 5)],
+        12,
+    );
+    assert_near(agreed(&none(&whole)).unwrap().chain.get(2, 1), 0.6, 1e-9);
+}
+
+#[test]
+fn every_weight_known_and_infeasible() {
+    let counts = [(0, 6), (1, 2), (2, 2)];
+    for text in [
+        "0 ? ?; ? 0 ?; ? ? 0",
+        "? 1 ?; ? ? ?; ? ? ?",
+        "0 2 0; 0 0 2; 2 0 0",
+    ] {
+        let certificate = agreed(&none(&weighted(table(text, 2), &counts, 10))).unwrap_err();
+        assert!(certificate.fall > 0.05, "{certificate:?}");
+    }
+    assert!(agreed(&none(&weighted(table("1 1; 1 1", 2), &[(0, 1)], 2))).is_ok());
+}
+
+#[test]
+fn periodic_and_multichain_tables() {
+    let star = agreed(&none(&table("0 ? ?; ? 0 0; ? 0 0", 1))).unwrap();
+    assert_near(star.assessment.entropy, 2f64.ln() / 2.0, 1e-10);
+
+    // The first pair has more entropy, but a known entry drains it.
+    let drained = table("? ? 1 0; ? ? 0 0; 0 0 ? ?; 0 0 ? 0", 100);
+    let found = agreed(&none(&drained)).unwrap();
+    assert_eq!(found.assessment.unvisited, [0, 1]);
+    assert_near(found.assessment.entropy, 0.48121182505960347, 1e-10);
+
+    let twins = agreed(&none(&table("? ? ? 0; ? ? 0 0; 0 0 ? ?; 0 0 ? ?", 1))).unwrap();
+    assert_eq!(
+        (twins.assessment.ties, twins.assessment.forced_zeros),
+        (1, 1)
+    );
+}
+
+#[test]
+fn a_slowly_mixing_table_is_left_to_newton() {
+    let n = 400;
+    let known = (0..n)
+        .step_by(2)
+        .map(|at| (at, at, fraction(1 + at % 3, 10)))
+        .collect();
+    let unknown: Vec<_> = (1..n).flat_map(|at| [(at, at - 1), (at - 1, at)]).collect();
+    let path = PartialChain::from_table(Labels::counted(0, n as usize), known, &unknown).unwrap();
+    let solved = none(&path).solve(&Settings::default());
+    assert!(matches!(solved.outcome, Outcome::Optimal(_)), "{solved:?}");
+    assert_eq!(solved.method, "newton");
+}
+
+#[test]
+fn random_tables_agree_with_the_conic_method() {
+    let mut rng = Rng::seed_from_u64(4);
+    let mut counts = [0; 2];
+    for round in 0..600 {
+        let n = rng.random_range(1..=6);
+        let row = |_| {
+            let open = rng.random_range(0..n);
+            let cell = |to| match rng.random_range(0..5) {
+                kind if kind == 0 || to == open => "?".into(),
+                1 => rng.random_range(1..=3).to_string(),
+                _ => "0".into(),
+            };
+            (0..n).map(cell).collect::<Vec<String>>().join(" ")
+        };
+        let text = (0..n).map(row).collect::<Vec<_>>().join(";");
+        let given = (0..n - 1).filter(|_| round % 2 == 1 && rng.random_bool(0.5));
+        let given: Vec<_> = given
+            .map(|state| (state, (state * 5 + round) % 7))
+            .collect();
+        let found = agreed(&none(&weighted(table(&text, 17), &given, 31)));
+        counts[usize::from(found.is_ok())] += 1;
+    }
+    assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
+}
+
+#[test]
+fn soft_weights_on_the_infeasible_triangle() {
+    let triangle = labyrinth(Pattern::from_fn(3, 3, |a, b| a != b), &[6.0, 2.0, 2.0]);
+    let problem = General::soft(&triangle, 10.0).unwrap();
+    let found = agreed(&problem).unwrap();
+    assert_near(found.chain.get(1, 2), 0.0645226, 1e-6);
+    assert_near(found.assessment.entropy, 0.4586248, 1e-6);
+    let most = problem.moved_most(&found.chain, 1)[0];
+    assert!(most.state == 0 && most.achieved < 0.5);
+    assert_near(most.wanted, 0.6, 1e-15);
+    assert!(matches!(
+        General::soft(&triangle, 1.0),
+        Err(Error::BadStrength(_))
+    ));
+    assert!(matches!(
+        outcome(&problem, Method::AlphaBeta),
+        Outcome::Stopped { why: Stop::Stalled(why), .. } if why.contains("does not apply")
+    ));
+}
+
+#[test]
+fn soft_weights_keep_a_prior_that_already_has_them() {
+    let prior = Sparse::from_triplets(2, 2, [(0, 0, 9.0), (0, 1, 1.0), (1, 0, 2.0), (1, 1, 2.0)]);
+    let graph = Graph::with_prior(Labels::counted(0, 2), prior).unwrap();
+    let wanted = Labyrinth::new(graph, Weights::from_f64(&[5.0, 1.0]).unwrap()).unwrap();
+    let found = agreed(&General::soft(&wanted, 3.0).unwrap()).unwrap();
+    assert_near(found.chain.get(0, 1), 0.1, 1e-9);
+}
+
+#[test]
+fn soft_weights_see_a_light_bridge() {
+    let path = Pattern::from_fn(3, 3, |a, b| a.abs_diff(b) == 1 || (a == b && a != 1));
+    let problem = General::soft(&labyrinth(path, &[1.0, 1e-12, 4.0]), 100.0).unwrap();
+    let Outcome::Optimal(found) = outcome(&problem, Method::Auto) else {
+        panic!("not solved")
+    };
+    assert_near(found.chain.get(1, 0), 1.0 / 3.0, 1e-6);
+}
+
+#[test]
+fn random_soft_weights_agree_with_the_conic_method() {
+    let mut rng = Rng::seed_from_u64(5);
+    let mut counts = [0; 2];
+    for round in 0..400 {
+        let n = rng.random_range(1..=7);
+        let moves = Pattern::from_fn(n, n, |_, _| rng.random_bool(0.3));
+        let mut weights: Vec<f64> = (0..n).map(|_| rng.random_range(0..9).into()).collect();
+        weights[0] += 1.0;
+        let problem = General::soft(&labyrinth(moves, &weights), [1.5, 10.0, 100.0][round % 3]);
+        counts[usize::from(agreed(&problem.unwrap()).is_ok())] += 1;
+    }
+    assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
+}
+
+#[test]
+fn tampered_answers_are_refused() {
+    let example = table(&format!("{VISIBLE}; ? ? 0 ? ?; ? ? ? 0 ?; ? ? ? ? 0"), 20);
+    let whole = weighted(example.clone(), &[(2, 3), (3, 4), (4, 5)], 30);
+    let (paper, free) = (agreed(&h1(&whole)).unwrap(), agreed(&h1(&example)).unwrap());
+    // Each is a valid chain, and the optimum of another problem.
+    assert!(
+        h1(&example)
+            .assess(&paper.chain, &paper.evidence, 1e-6)
+            .flaw
+            .is_some()
+    );
+    assert!(
+        h1(&whole)
+            .assess(&free.chain, &free.evidence, 1e-6)
+            .flaw
+            .is_some()
+    );
+
+    for problem in [h1(&example), h1(&whole), none(&example)] {
+        let Completion {
+            chain, evidence, ..
+        } = agreed(&problem).unwrap();
+        assert_eq!(problem.assess(&chain, &evidence, 1e-10).flaw, None);
+        for entry in 0..chain.sparse_part().values().len() {
+            let (pattern, mut values) = chain.sparse_part().clone().into_parts();
+            values[entry] += 1e-6;
+            let (labels, sparse) = (chain.labels().clone(), Sparse::new(pattern, values));
+            let changed = Chain::from_parts(labels, sparse, chain.rank_one().cloned()).unwrap();
+            let changed = changed.with_stationary(chain.stationary().unwrap().to_vec());
+            assert!(
+                problem
+                    .assess(&changed.unwrap(), &evidence, 1e-10)
+                    .flaw
+                    .is_some()
+            );
+        }
+        let mut forged = evidence.clone();
+        forged.values[3] += 1e-3;
+        assert!(problem.assess(&chain, &forged, 1e-10).flaw.is_some());
+    }
+}
