@@ -1,0 +1,260 @@
+//! The command line, and its help.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgAction, ArgGroup, Args, Parser, Subcommand};
+use maxchain::{Assume, Backend, Method, Test};
+
+/// Completes a partially known stationary Markov chain by maximum entropy, with certified verdicts.
+#[derive(Debug, Parser)]
+#[command(
+    name = "maxchain",
+    version,
+    after_help = "\
+Examples:
+  maxchain solve table.csv -o completed.csv
+  maxchain solve --graph moves.csv --stationary weights.csv -o P.mtx
+
+Exit status: 0 solved, feasible or verified; 1 an I/O failure; 2 bad input or usage;
+3 infeasible; 4 stopped, undecided or not verified."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub display: Display,
+}
+
+#[derive(Clone, Copy, Debug, Args)]
+#[command(next_help_heading = "Display")]
+pub struct Display {
+    /// Print one JSON object in place of the summary
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Log what is being done; repeat for more
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    pub verbose: u8,
+    /// Show no notes, warnings or progress
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub quiet: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Complete the chain, or prove that no completion exists
+    #[command(after_help = "\
+Examples:
+  maxchain solve table.csv -o completed.csv -o result.json --plot chain.svg
+  maxchain solve --graph moves.csv --stationary weights.csv --soft 100
+  maxchain solve --graph moves.mtx --parry -o P.mtx")]
+    Solve(Solve),
+    /// Decide whether a completion exists, with a proof either way
+    #[command(after_help = "\
+Example:
+  maxchain feasible --graph moves.csv --stationary weights.csv -o proof.json")]
+    Feasible(Feasible),
+    /// Recheck a saved answer or certificate, without solving
+    #[command(after_help = "\
+Give the problem with the options that it was solved with.
+
+Example:
+  maxchain verify table.csv --result result.json")]
+    Verify(Verify),
+    /// Run every method that applies, and check that they agree
+    #[command(after_help = "\
+Example:
+  maxchain compare table.csv --time-limit 10 --plot race.svg")]
+    Compare(Compare),
+    /// Write the linear system D·p = b, as the paper indexes it
+    #[command(after_help = "\
+Example:
+  maxchain system table.csv -o system")]
+    System(System),
+    /// Print a completion script for a shell
+    #[command(after_help = "\
+Example:
+  source <(maxchain completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// A problem, in any of its forms.
+#[derive(Debug, Args)]
+#[command(
+    next_help_heading = "Problem",
+    group = ArgGroup::new("source").args(["table", "graph", "adjacency"]).required(true)
+)]
+pub struct Input {
+    /// A transition table in which ? is unknown and 0 is forbidden, or a .json problem
+    #[arg(value_name = "TABLE")]
+    pub table: Option<PathBuf>,
+    /// Stationary probabilities of some or all of a table's states, as label,weight rows
+    #[arg(long, value_name = "FILE", conflicts_with_all = GRAPHS)]
+    pub known_weights: Option<PathBuf>,
+    /// The hypotheses for a table: the paper's H1 and H2, H1 alone, or none
+    #[arg(long, default_value = "paper", value_parser = choice(&Assume::ALL, Assume::name))]
+    pub assume: Assume,
+    /// The allowed moves, as an edge list or Matrix Market
+    #[arg(long, value_name = "FILE")]
+    pub graph: Option<PathBuf>,
+    /// The allowed moves, as a square table
+    #[arg(long, value_name = "FILE")]
+    pub adjacency: Option<PathBuf>,
+    /// The graph's stationary weights, up to scale, or the word "uniform"
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["table", "parry"])]
+    pub stationary: Option<PathBuf>,
+    /// Leave the graph's weights free, which gives the Parry chain
+    #[arg(long, conflicts_with = "table")]
+    pub parry: bool,
+    /// Trade entropy against λ times the relative entropy from the weights (λ > 1)
+    #[arg(long, value_name = "λ", allow_negative_numbers = true)]
+    pub soft: Option<f64>,
+    /// Take the graph's values as a prior, and find the nearest chain
+    #[arg(long, conflicts_with = "table")]
+    pub prior: bool,
+    /// Add the reverse of each move of the graph
+    #[arg(long, conflicts_with = "table")]
+    pub undirected: bool,
+    /// Let each state of the graph stay put
+    #[arg(long, conflicts_with = "table")]
+    pub stay: bool,
+    /// Whether an edge list's first row names its columns
+    #[arg(long, conflicts_with = "table", value_parser = choice(&[true, false], yes_or_no))]
+    pub header: Option<bool>,
+}
+
+const GRAPHS: [&str; 2] = ["graph", "adjacency"];
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limits {
+    /// Stop after this long; reading and writing are not counted
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    pub time_limit: Option<f64>,
+    /// The most threads to use [default: one a core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<usize>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Solver")]
+pub struct Solver {
+    /// How to find the chain
+    #[arg(long, default_value = "auto", value_parser = choice(&Method::ALL, Method::name))]
+    pub method: Method,
+    #[command(flatten)]
+    pub accuracy: Accuracy,
+}
+
+#[derive(Debug, Args)]
+pub struct Accuracy {
+    /// The residual and gap to meet [default: 1e-10; 1e-6 for conic]
+    #[arg(long, value_name = "NUMBER", allow_negative_numbers = true)]
+    pub tolerance: Option<f64>,
+}
+
+#[derive(Debug, Args)]
+pub struct Solve {
+    /// Write the chain (.mtx, .csv, .tsv, .dot) or the result with its evidence (.json); repeatable
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Vec<PathBuf>,
+    /// Draw the chain as a heat map, or the obstruction
+    #[arg(long, value_name = "FILE.svg")]
+    pub plot: Option<PathBuf>,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub solver: Solver,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Debug, Args)]
+pub struct Feasible {
+    /// Write the verdict with its proof
+    #[arg(short, long, value_name = "FILE.json")]
+    pub output: Vec<PathBuf>,
+    /// An exact max-flow, the linear program D·p = b, or its Farkas dual
+    #[arg(long, default_value = "auto", value_parser = choice(&Test::ALL, Test::name))]
+    pub method: Test,
+    /// The solver for lp and farkas [default: clarabel]
+    #[arg(long, value_parser = choice(Backend::ALL, Backend::name))]
+    pub backend: Option<Backend>,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Debug, Args)]
+pub struct Verify {
+    /// What solve or feasible wrote
+    #[arg(long, value_name = "FILE.json")]
+    pub result: PathBuf,
+    #[command(flatten)]
+    pub accuracy: Accuracy,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Debug, Args)]
+pub struct Compare {
+    /// Write the reports, with their residual histories
+    #[arg(short, long, value_name = "FILE.json")]
+    pub output: Vec<PathBuf>,
+    /// Draw each method's residual against time
+    #[arg(long, value_name = "FILE.svg")]
+    pub plot: Option<PathBuf>,
+    #[command(flatten)]
+    pub accuracy: Accuracy,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Debug, Args)]
+pub struct System {
+    /// The folder for A.mtx, B.mtx, C.mtx, D.mtx and b.mtx
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+/// One of `all`, by its name. Help and completions list the names.
+fn choice<T: Copy + Send + Sync + 'static>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.iter().map(|&one| name(one))).map(move |given| {
+        let mut choices = all.iter().copied();
+        let found = choices.find(|&one| name(one) == given);
+        found.expect("clap has checked the name")
+    })
+}
+
+fn yes_or_no(answer: bool) -> &'static str {
+    if answer { "yes" } else { "no" }
+}
+
+#[test]
+fn every_command_is_well_formed_and_has_an_example() {
+    let program = <Cli as clap::CommandFactory>::command();
+    for command in program.get_subcommands() {
+        let help = command.get_after_help().map(ToString::to_string);
+        let example = format!("maxchain {}", command.get_name());
+        assert!(
+            help.is_some_and(|help| help.contains(&example)),
+            "{example}"
+        );
+    }
+    program.debug_assert();
+}

@@ -1,0 +1,217 @@
+//! One function for each command.
+
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+use maxchain::{Answer, Batch, Error, Format, Options, Problem, Report, Test};
+use serde::Serialize;
+
+use crate::args::{self, Cli, Command, Input, Limits, Solver};
+use crate::files::{check_names, check_places};
+use crate::{Exit, Terminal};
+
+pub fn run(command: Command, terminal: &Terminal) -> Result<Exit, Error> {
+    match command {
+        Command::Solve(args) => solve(&args, terminal),
+        Command::Feasible(args) => feasible(&args, terminal),
+        Command::Verify(args) => verify(&args, terminal),
+        Command::Compare(args) => compare(&args, terminal),
+        Command::System(args) => system(&args, terminal),
+        Command::Completions { shell } => {
+            // clap_complete panics on a failed write, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "maxchain", &mut script);
+            terminal.stream(|out| out.write_all(&script))?;
+            Ok(Exit::Success)
+        }
+    }
+}
+
+fn solve(args: &args::Solve, terminal: &Terminal) -> Result<Exit, Error> {
+    check_names(&args.output, &[".mtx", ".csv", ".tsv", ".dot", ".json"])?;
+    check_names(&args.plot, &[".svg"])?;
+    let options = args.limits.apply(args.solver.options(), terminal)?;
+    let problem = read(&args.input, args.output.iter().chain(&args.plot), terminal)?;
+    let answer = maxchain::solve(&problem, &options)?;
+    let is_possible =
+        |path: &&PathBuf| answer.chain().is_some() || Format::of(path) == Some(Format::Json);
+    let (possible, left): (Vec<_>, Vec<_>) = args.output.iter().partition(is_possible);
+    write(terminal, |batch| {
+        possible
+            .iter()
+            .try_for_each(|path| batch.add_answer(path, &answer))
+    })?;
+    let exit = present(&answer, terminal)?;
+    let unwritten =
+        |path: &&PathBuf| format!("{} was not written: there is no chain", path.display());
+    terminal.note(left.iter().map(unwritten).collect());
+    Ok(exit)
+}
+
+fn feasible(args: &args::Feasible, terminal: &Terminal) -> Result<Exit, Error> {
+    check_names(&args.output, &[".json"])?;
+    let test = match (args.method, args.backend) {
+        (Test::Auto, Some(_)) => Test::Lp,
+        (Test::Flow, Some(_)) => {
+            return Err(Error::Usage(
+                "--backend is for --method lp or farkas".into(),
+            ));
+        }
+        (test, _) => test,
+    };
+    let options = Options {
+        test,
+        backend: args.backend.unwrap_or_default(),
+        ..Options::default()
+    };
+    let options = args.limits.apply(options, terminal)?;
+    let problem = read(&args.input, &args.output, terminal)?;
+    let answer = maxchain::feasibility(&problem, &options)?;
+    write(terminal, |batch| {
+        args.output
+            .iter()
+            .try_for_each(|path| batch.add_answer(path, &answer))
+    })?;
+    present(&answer, terminal)
+}
+
+fn verify(args: &args::Verify, terminal: &Terminal) -> Result<Exit, Error> {
+    #[derive(Serialize)]
+    struct Verified<'a> {
+        verified: bool,
+        #[serde(flatten)]
+        report: &'a Report,
+    }
+    let options = args.limits.apply(args.accuracy.options(), terminal)?;
+    let problem = read(&args.input, [], terminal)?;
+    let saved = Answer::load(&args.result)?;
+    terminal.begin("verifying");
+    let name = args.result.display();
+    match maxchain::verify(&problem, &saved, &options) {
+        Ok(ref report) => {
+            let verified = Verified {
+                verified: true,
+                report,
+            };
+            terminal.print(&verified, &format_args!("{name} is verified\n{report}"))?;
+            Ok(Exit::Success)
+        }
+        Err(Error::NotVerified(flaw)) => {
+            let refusal =
+                serde_json::json!({ "verified": false, "status": "stopped", "reason": flaw });
+            terminal.print(&refusal, &format_args!("{name} is not verified"))?;
+            terminal.tell("not verified", &flaw);
+            Ok(Exit::Stopped)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn compare(args: &args::Compare, terminal: &Terminal) -> Result<Exit, Error> {
+    check_names(&args.output, &[".json"])?;
+    check_names(&args.plot, &[".svg"])?;
+    let options = args.limits.apply(args.accuracy.options(), terminal)?;
+    let problem = read(&args.input, args.output.iter().chain(&args.plot), terminal)?;
+    let comparison = maxchain::compare(&problem, &options)?;
+    write(terminal, |batch| {
+        args.output
+            .iter()
+            .try_for_each(|path| batch.add_json(path, &comparison))
+    })?;
+    terminal.print(&comparison, &comparison)?;
+    terminal.note(comparison.notes());
+    let explanation = || comparison.answer()?.explanation();
+    if let Some(words) = comparison.reason.clone().or_else(explanation) {
+        terminal.tell(&comparison.status.to_string(), &words);
+    }
+    Ok(comparison.status.into())
+}
+
+fn system(args: &args::System, terminal: &Terminal) -> Result<Exit, Error> {
+    let files = ["A", "B", "C", "D", "b"].map(|name| args.output.join(format!("{name}.mtx")));
+    let options = args.limits.apply(Options::default(), terminal)?;
+    let existing = files.iter().filter(|path| path.exists());
+    let system = maxchain::system(&read(&args.input, existing, terminal)?, &options)?;
+    write(terminal, |batch| batch.add_system(&args.output, &system))?;
+    let (rows, columns, entries) = (system.d.nrows(), system.d.ncols(), system.d.nnz());
+    let folder = args.output.display();
+    terminal.print(
+        &serde_json::json!({ "states": system.a.nrows(), "rows": rows, "columns": columns, "entries": entries }),
+        &format_args!("D is {rows} by {columns}, with {entries} entries; A, B, C, D and b are in {folder}"),
+    )?;
+    Ok(Exit::Success)
+}
+
+/// Reads the problem, once the `outputs` are known to be safe.
+fn read<'a>(
+    input: &Input,
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    terminal: &Terminal,
+) -> Result<Problem, Error> {
+    check_places(outputs, &input.paths())?;
+    terminal.begin("reading");
+    let problem = input.read()?;
+    terminal.begin("solving");
+    Ok(problem)
+}
+
+/// Writes all the files that `add` names, or none. After Ctrl-C the old files stay.
+fn write(
+    terminal: &Terminal,
+    add: impl FnOnce(&mut Batch) -> Result<(), Error>,
+) -> Result<(), Error> {
+    terminal.writing(|| {
+        let mut batch = Batch::new(terminal.control());
+        add(&mut batch)?;
+        batch.commit()
+    })
+}
+
+fn present(answer: &Answer, terminal: &Terminal) -> Result<Exit, Error> {
+    terminal.print(answer.report(), answer)?;
+    Ok(comment(answer, terminal))
+}
+
+/// The notes on an answer, and why it has no chain.
+fn comment(answer: &Answer, terminal: &Terminal) -> Exit {
+    terminal.note(answer.notes());
+    if let Some(words) = answer.explanation() {
+        terminal.tell(&answer.status().to_string(), &words);
+    }
+    answer.status().into()
+}
+
+impl args::Accuracy {
+    fn options(&self) -> Options {
+        Options {
+            tolerance: self.tolerance,
+            ..Options::default()
+        }
+    }
+}
+
+impl Solver {
+    fn options(&self) -> Options {
+        Options {
+            method: self.method,
+            ..self.accuracy.options()
+        }
+    }
+}
+
+impl Limits {
+    /// Completes and checks `options`. The thread count goes to the whole process, so that it
+    /// holds for reading and writing too.
+    fn apply(&self, options: Options, terminal: &Terminal) -> Result<Options, Error> {
+        let mut options = options.with_seconds(self.time_limit.unwrap_or(f64::INFINITY))?;
+        (options.control, options.threads) = (terminal.control().clone(), self.threads);
+        options.check()?;
+        if let Some(threads) = options.threads.take() {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+            pool.build_global().map_err(|cause| {
+                Error::Usage(format!("cannot start {threads} threads: {cause}"))
+            })?;
+        }
+        Ok(options)
+    }
+}

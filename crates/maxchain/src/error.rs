@@ -1,0 +1,43 @@
+//! Why a call gave no answer.
+
+use maxchain_numerics::Stop;
+
+/// Bad input, a failed file, or a check that did not pass.
+///
+/// An infeasible problem is no error, and nor is a solve that stops: both are an
+/// [`Outcome`](crate::Outcome).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The problem is malformed, or does not meet its hypotheses.
+    #[error(transparent)]
+    Problem(maxchain_model::Error),
+    /// A file could not be read or written, or its content is wrong.
+    #[error(transparent)]
+    File(#[from] maxchain_formats::Error),
+    /// An option is out of range, or does not apply to the problem.
+    #[error("{0}")]
+    Usage(String),
+    /// Work that has no [`Outcome`](crate::Outcome) to report it in was stopped.
+    #[error(transparent)]
+    Stopped(#[from] Stop),
+    /// [`verify`](crate::verify) refused an answer.
+    #[error("{0}")]
+    NotVerified(String),
+}
+
+impl From<maxchain_model::Error> for Error {
+    fn from(error: maxchain_model::Error) -> Self {
+        match error {
+            maxchain_model::Error::Stopped(why) => Self::Stopped(why),
+            error => Self::Problem(error),
+        }
+    }
+}
+
+/// Refuses with `message` unless the call `is_sound`.
+pub(crate) fn require(is_sound: bool, message: &str) -> Result<(), Error> {
+    is_sound
+        .then_some(())
+        .ok_or_else(|| Error::Usage(message.into()))
+}

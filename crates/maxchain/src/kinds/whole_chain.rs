@@ -1,0 +1,42 @@
+//! What is measured on a finished chain, whichever solver made it.
+
+use maxchain_model::Chain;
+use maxchain_numerics::Pattern;
+
+/// A weight below this has too few digits to be held to a relative tolerance.
+const LEAST_WEIGHT: f64 = 1e-290;
+
+/// The worst relative miss of a row sum, or of the stationarity of `law`, at one state.
+pub(super) fn residual(chain: &Chain, law: &[f64]) -> f64 {
+    let sums = chain.apply(&vec![1.0; chain.states()]);
+    let states = law.iter().zip(sums).zip(chain.advance(law));
+    states
+        .filter(|((weight, _), _)| **weight >= LEAST_WEIGHT)
+        .flat_map(|((weight, sum), next)| [sum, next / weight])
+        .map(|ratio| (ratio - 1.0).abs())
+        .max_by(f64::total_cmp)
+        .unwrap_or(0.0)
+}
+
+/// Whether the first state reaches every other by the entries of `moves` that are `used`.
+///
+/// That settles whether a chain with positive stationary weights is irreducible, since it has no
+/// transient state.
+pub(super) fn reaches_all(moves: &Pattern, used: impl Fn(usize) -> bool) -> bool {
+    let states = moves.rows();
+    // One spare slot lets the search write before it knows whether a state is new.
+    let (mut seen, mut queue) = (vec![false; states], vec![0u32; states + 1]);
+    seen[0] = true;
+    let (mut done, mut found) = (0, 1);
+    while done < found && found < states {
+        let entries = moves.range(queue[done] as usize);
+        for (entry, &to) in entries.clone().zip(&moves.indices()[entries]) {
+            let is_new = used(entry) & !seen[to as usize];
+            seen[to as usize] |= is_new;
+            queue[found] = to;
+            found += usize::from(is_new);
+        }
+        done += 1;
+    }
+    found == states
+}

@@ -1,0 +1,61 @@
+//! Completes a partially known stationary Markov chain by maximum entropy, with certified verdicts.
+//!
+//! State what is known as a [`Problem`] and call [`solve`]. The [`Answer`] is an optimal chain, a
+//! proof that there is none, or a stop that says why; an independent checker sets which.
+//!
+//! ```
+//! use maxchain::nalgebra::DMatrix;
+//! use maxchain::{Options, Problem, solve};
+//!
+//! // Three states that may move anywhere but to themselves, visited in the ratio 3 : 4 : 5.
+//! let moves = DMatrix::from_fn(3, 3, |from, to| f64::from(from != to));
+//! let problem = Problem::from_graph(&moves, &[3.0, 4.0, 5.0])?;
+//! let answer = solve(&problem, &Options::default())?;
+//! let chain = answer.chain().expect("these weights are feasible");
+//! assert!((chain.get(0, 1) - 1.0 / 3.0).abs() < 1e-9);
+//! # Ok::<(), maxchain::Error>(())
+//! ```
+//!
+//! | To | Call |
+//! | --- | --- |
+//! | complete a chain | [`solve`] |
+//! | learn whether a completion exists | [`feasibility`] |
+//! | recheck a saved answer | [`verify`] |
+//! | race the methods | [`compare`] |
+//! | get the paper's D and b | [`system`] |
+//! | read and write files | [`formats`], [`Answer::save`], [`Batch`] |
+//!
+//! The library never prints: it speaks through the `log` crate.
+
+mod answer;
+mod compare;
+mod error;
+mod kinds;
+mod lazy;
+mod options;
+mod problem;
+mod report;
+mod save;
+mod solve;
+mod stored;
+mod verify;
+mod words;
+
+pub use answer::{Answer, Multipliers, Outcome, Refutation, Witness};
+pub use compare::{Comparison, compare};
+pub use error::Error;
+pub use lazy::{Lazy, States};
+pub use maxchain_feasibility::{Backend, Farkas, Flow, Test};
+pub use maxchain_formats as formats;
+pub use maxchain_maxent::{Method, Sample};
+pub use maxchain_model as model;
+pub use maxchain_model::{Chain, Graph, Labels, Labyrinth, Number, PartialChain, System, Weights};
+pub use maxchain_numerics::{Control, Pattern, Progress, Sparse, Stop};
+pub use nalgebra;
+pub use nalgebra_sparse;
+pub use options::Options;
+pub use problem::{Assume, Model, Problem};
+pub use report::{Achieved, Certificate, Report, Shift, Status};
+pub use save::{Batch, Format};
+pub use solve::{feasibility, solve, system};
+pub use verify::verify;

@@ -1,0 +1,101 @@
+//! How to do the work.
+
+use std::time::Duration;
+
+use maxchain_feasibility::{Backend, Test};
+use maxchain_maxent::{Method, Settings};
+use maxchain_numerics::{Control, parallel};
+
+use crate::Error;
+use crate::error::require;
+
+/// More threads than this is taken for a slip.
+const MOST_THREADS: usize = 4096;
+
+/// The settings of every call. Set the fields you need, and take the rest from `default()`.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// How [`solve`](crate::solve) finds the chain.
+    pub method: Method,
+    /// The residual and gap to meet. The default is 1e-10, or 1e-6 for [`Method::Conic`].
+    pub tolerance: Option<f64>,
+    /// How [`feasibility`](crate::feasibility) reaches its verdict.
+    pub test: Test,
+    /// The solver behind [`Test::Lp`] and [`Test::Farkas`].
+    pub backend: Backend,
+    /// Stops the work this long after the call. In a comparison each method has this long.
+    pub time_limit: Option<Duration>,
+    /// The most threads to use. The default is the caller's rayon pool, or one thread a core.
+    /// Answers do not depend on it, and small problems start no thread.
+    pub threads: Option<usize>,
+    /// [`Answer::warm_start`](crate::Answer::warm_start) of a nearby problem. It changes how long
+    /// a solve takes, and the answer only within the tolerance.
+    pub warm_start: Option<Vec<f64>>,
+    /// Cancellation and progress. Its observer may be called from any thread.
+    pub control: Control,
+}
+
+impl Options {
+    /// Sets the time limit from a number of seconds. Infinity is no limit.
+    pub fn with_seconds(mut self, seconds: f64) -> Result<Self, Error> {
+        require(seconds >= 0.0, "--time-limit must be 0 or more seconds")?;
+        self.time_limit = Duration::try_from_secs_f64(seconds).ok();
+        Ok(self)
+    }
+
+    /// Refuses a value that is out of range. Every call does this first.
+    pub fn check(&self) -> Result<(), Error> {
+        require(
+            self.tolerance
+                .is_none_or(|tolerance| tolerance > 0.0 && tolerance < 1.0),
+            "--tolerance must lie between 0 and 1",
+        )?;
+        require(
+            self.threads
+                .is_none_or(|threads| (1..=MOST_THREADS).contains(&threads)),
+            "--threads must be from 1 to 4096",
+        )
+    }
+
+    pub(crate) fn tolerance(&self) -> f64 {
+        self.tolerance.unwrap_or(self.method.default_tolerance())
+    }
+
+    pub(crate) fn settings(&self, control: &Control) -> Settings {
+        Settings {
+            method: self.method,
+            tolerance: self.tolerance,
+            control: control.clone(),
+            warm_start: self.warm_start.clone(),
+        }
+    }
+
+    /// Runs `job`, on a problem of so many `states`, under the time limit and on the threads asked for.
+    pub(crate) fn run<T: Send>(
+        &self,
+        states: usize,
+        job: impl FnOnce(&Control) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
+        self.check()?;
+        let control = match self.time_limit {
+            Some(limit) => self.control.clone().with_time_limit(limit),
+            None => self.control.clone(),
+        };
+        let is_large = parallel::is_large(states.saturating_mul(states));
+        match self.threads {
+            Some(threads) if is_large && !is_pool_of(threads) => rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .map_err(|cause| Error::Usage(format!("cannot start {threads} threads: {cause}")))?
+                .install(|| job(&control)),
+            // From inside the pool, each parallel step starts without putting this thread to sleep.
+            _ if parallel::is_large(4 * states) => rayon::scope(|_| job(&control)),
+            _ => job(&control),
+        }
+    }
+}
+
+/// Whether this thread already belongs to a pool of that size. Asking starts no pool.
+fn is_pool_of(threads: usize) -> bool {
+    rayon::current_thread_index().is_some() && rayon::current_num_threads() == threads
+}

@@ -1,0 +1,337 @@
+//! Answers in words. Options are named as the command line spells them.
+
+use std::fmt;
+
+use maxchain_numerics::Stop;
+
+use crate::{Answer, Certificate, Comparison, Method, Model, Outcome, Report};
+
+/// How many moves a note spells out.
+const SHOWN: usize = 5;
+
+impl Report {
+    /// The figures that a person wants first, as (name, value).
+    pub fn summary(&self) -> Vec<(&'static str, String)> {
+        let mut rows = vec![("status", self.status.to_string())];
+        let mut add = |name, value: Option<String>| rows.extend(value.map(|value| (name, value)));
+        let steps = match self.iterations {
+            0 => String::new(),
+            count => format!(", {}", counted(count, "iteration")),
+        };
+        add("method", Some(format!("{}{steps}", self.method)));
+        let hidden = match self.model.is_table() {
+            true => format!(" ({} hidden)", self.hidden_states),
+            false => String::new(),
+        };
+        add("states", Some(format!("{}{hidden}", self.states)));
+        add("entropy rate", self.entropy_rate.map(nats));
+        if self.model.is_table() {
+            add("hidden weight γ", self.gamma.map(figure));
+            add("h(Z)", self.h_z.map(figure));
+            add("H′", self.h_prime.map(figure));
+        }
+        let bracket = |[lower, upper]: [f64; 2]| format!("between {lower} and {upper}");
+        add("Perron root", self.perron_root.map(bracket));
+        if let Some(achieved) = &self.achieved {
+            let distance = figure(achieved.divergence);
+            add(
+                "distance",
+                Some(format!("{distance} nats from the wanted weights")),
+            );
+            for (shift, name) in achieved.moved_most.iter().zip(heading("moved most")) {
+                let (wanted, achieved) = (figure(shift.wanted), figure(shift.achieved));
+                add(
+                    name,
+                    Some(format!("{:?}: {wanted} → {achieved}", shift.state)),
+                );
+            }
+        }
+        add("residual", self.residual.map(miss));
+        add("gap", self.gap.map(miss));
+        add(
+            "forced zeros",
+            self.forced_zeros.map(|count| count.to_string()),
+        );
+        match &self.certificate {
+            Some(Certificate::Overloaded {
+                overloaded,
+                successors,
+                deficit,
+                ..
+            }) => {
+                add("overloaded", Some(overloaded.to_string()));
+                add(
+                    "successors",
+                    (!successors.is_empty()).then(|| successors.to_string()),
+                );
+                add("deficit", Some(figure(*deficit)));
+            }
+            Some(Certificate::Starved {
+                starved,
+                predecessors,
+                deficit,
+                ..
+            }) => {
+                add("starved", Some(starved.to_string()));
+                add(
+                    "predecessors",
+                    (!predecessors.is_empty()).then(|| predecessors.to_string()),
+                );
+                add("deficit", Some(figure(*deficit)));
+            }
+            Some(Certificate::Drift { deficit, .. }) => add("deficit", Some(figure(*deficit))),
+            Some(Certificate::Acyclic { .. }) | None => {}
+        }
+        add("time", Some(duration(self.seconds)));
+        rows
+    }
+}
+
+impl Answer {
+    /// Why there is no chain and what would help, if the status is infeasible or stopped.
+    pub fn explanation(&self) -> Option<String> {
+        match &self.outcome {
+            Outcome::Optimal { .. } | Outcome::Feasible(_) => None,
+            Outcome::Infeasible(proof) => {
+                Some(format!("{}\n{}", *proof.explanation, self.way_forward()))
+            }
+            Outcome::Stopped { why, .. } => Some(format!("{why}{}", self.way_to_finish(why))),
+        }
+    }
+
+    fn way_forward(&self) -> &'static str {
+        match (self.report.model, &self.report.certificate) {
+            (Model::Labyrinth, _) => {
+                "--stay lets every state stay put, which meets any weights; \
+                 --soft 100 keeps the moves and comes near the weights."
+            }
+            (Model::Paper, _) => {
+                "A ? on the diagonal lets a hidden state stay put, and with one for each there is always a completion; \
+                 --assume h1 drops H2, which fixes these weights and cannot be tested."
+            }
+            (Model::Parry | Model::Soft, Some(Certificate::Acyclic { .. })) => {
+                "--undirected or --stay would add cycles."
+            }
+            (Model::H1, _) => "Leave some weights out of --known-weights, or try --assume none.",
+            _ => "Leave some weights out of --known-weights, or write ? for more entries.",
+        }
+    }
+
+    fn way_to_finish(&self, why: &Stop) -> &'static str {
+        let is_slower = ["alpha-beta", "conic", "lp", "farkas"].contains(&&*self.report.method);
+        let has_faster = is_slower && !matches!(self.report.model, Model::H1 | Model::None);
+        match why {
+            Stop::Cancelled => "",
+            _ if has_faster => "; try --method auto",
+            Stop::Stalled(_) if self.report.residual.is_some() => {
+                "; a looser --tolerance may accept the last iterate"
+            }
+            _ => "",
+        }
+    }
+
+    /// What the user should know about the answer, beyond its figures.
+    pub fn notes(&self) -> Vec<String> {
+        let (report, mut notes) = (&self.report, Vec::new());
+        if !report.rescaled.is_empty() {
+            let rows = &report.rescaled;
+            notes.push(format!(
+                "these rows missed 1 by rounding, and were rescaled: {rows}"
+            ));
+        }
+        if report.rounded {
+            notes.push("the weights balance only up to rounding: some were raised, by at most one part in 10¹²".into());
+        }
+        notes.extend(self.forced_note());
+        if !report.zero_weight.is_empty() && report.certificate.is_none() {
+            let (count, states) = (
+                counted(report.zero_weight.len(), "state"),
+                &report.zero_weight,
+            );
+            let cause = match report.model {
+                Model::Labyrinth | Model::Paper => "given weight 0, so never entered",
+                Model::Parry => "outside the part of greatest Perron root, so left with weight 0",
+                _ => "never visited by the optimum",
+            };
+            notes.push(format!("{count} {cause}: {states}"));
+        }
+        if let Some(ties) = report.ties {
+            notes.push(format!(
+                "{ties} separate parts tie for the greatest entropy rate; any mixture of them does as well"
+            ));
+        }
+        if report.reducible == Some(true) {
+            notes.push("the chain is reducible: some states never reach some others".into());
+        }
+        notes
+    }
+
+    fn forced_note(&self) -> Option<String> {
+        let count = self.report.forced_zeros.filter(|&count| count > 0)?;
+        let of = if self.report.prior {
+            " of the prior"
+        } else {
+            ""
+        };
+        let mut note = format!("the weights force {}{of} to zero", counted(count, "move"));
+        let moves = self.forced_zeros();
+        // Otherwise some of these merely underflowed.
+        if moves.len() == count {
+            let label = |state: u32| self.labels.get(state as usize);
+            let words = |&(from, to): &(u32, u32)| format!("{:?} → {:?}", label(from), label(to));
+            let shown: Vec<_> = moves.iter().take(SHOWN).map(words).collect();
+            note += &format!(": {}", shown.join(", "));
+            if count > SHOWN {
+                note += &format!(" and {} more", count - SHOWN);
+            }
+        }
+        Some(note)
+    }
+}
+
+impl Comparison {
+    /// A heading, then one row for each method that started.
+    pub fn table(&self) -> Vec<[String; 7]> {
+        let names = [
+            "method",
+            "status",
+            "time",
+            "iterations",
+            "entropy rate",
+            "residual",
+            "gap",
+        ];
+        let row = |(asked, answer): &(Method, Answer)| {
+            let report = &answer.report;
+            let or_blank = |text: Option<String>| text.unwrap_or_else(|| "-".into());
+            [
+                match asked.name() == report.method {
+                    true => asked.to_string(),
+                    false => format!("{asked} ({})", report.method),
+                },
+                report.status.to_string(),
+                duration(report.seconds),
+                report.iterations.to_string(),
+                or_blank(report.entropy_rate.map(|rate| format!("{rate:.12}"))),
+                or_blank(report.residual.map(miss)),
+                or_blank(report.gap.map(miss)),
+            ]
+        };
+        let rows = self.runs.iter().map(row);
+        std::iter::once(names.map(String::from))
+            .chain(rows)
+            .collect()
+    }
+
+    /// Why some methods have no answer, and the notes on the first answer that there is.
+    pub fn notes(&self) -> Vec<String> {
+        let skipped = self.skipped.iter();
+        let skipped = skipped.map(|(method, why)| format!("{method} was skipped: {why}"));
+        let stopped = self.runs.iter().filter_map(|(method, answer)| {
+            let why = answer.report.reason.as_ref()?;
+            Some(format!("{method} stopped: {why}"))
+        });
+        let common = self.answer().map(Answer::notes).unwrap_or_default();
+        common.into_iter().chain(skipped).chain(stopped).collect()
+    }
+
+    /// The answer of the first method that finished.
+    pub fn answer(&self) -> Option<&Answer> {
+        let mut answers = self.runs.iter().map(|(_, answer)| answer);
+        answers.find(|answer| answer.report.reason.is_none())
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_summary(f, self.summary())
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.report.fmt(f)
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_columns(f, &self.table())?;
+        match self.greatest_difference {
+            Some(found) => write!(
+                f,
+                "\ngreatest difference between optimal chains: {}",
+                miss(found)
+            ),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn write_summary(f: &mut fmt::Formatter<'_>, rows: Vec<(&str, String)>) -> fmt::Result {
+    let rows: Vec<_> = rows
+        .into_iter()
+        .map(|(name, value)| [name.into(), value])
+        .collect();
+    write_columns(f, &rows)
+}
+
+/// Aligned columns, with no line end after the last row.
+pub(crate) fn write_columns(
+    f: &mut fmt::Formatter<'_>,
+    rows: &[impl AsRef<[String]>],
+) -> fmt::Result {
+    let width = |column: usize| {
+        let cells = rows.iter().filter_map(|row| row.as_ref().get(column));
+        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let line = |row: &[String]| {
+        let cells = row.iter().enumerate();
+        let padded: String = cells
+            .map(|(column, cell)| format!("{cell:0$}  ", width(column)))
+            .collect();
+        padded.trim_end().to_owned()
+    };
+    let lines: Vec<_> = rows.iter().map(|row| line(row.as_ref())).collect();
+    f.write_str(&lines.join("\n"))
+}
+
+/// The names for a run of rows: `name`, then blanks.
+pub(crate) fn heading(name: &'static str) -> impl Iterator<Item = &'static str> {
+    std::iter::once(name).chain(std::iter::repeat(""))
+}
+
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A number to `digits` significant digits, without trailing zeros.
+pub(crate) fn rounded(value: f64, digits: usize) -> String {
+    let near: f64 = format!("{value:.0$e}", digits - 1).parse().unwrap_or(value);
+    if near == 0.0 || (1e-4..1e9).contains(&near.abs()) {
+        format!("{}", near + 0.0)
+    } else {
+        format!("{near:e}")
+    }
+}
+
+pub(crate) fn figure(value: f64) -> String {
+    rounded(value, 6)
+}
+
+pub(crate) fn nats(entropy: f64) -> String {
+    let bits = figure(entropy / std::f64::consts::LN_2);
+    format!("{} nats ({bits} bits) a step", rounded(entropy, 10))
+}
+
+fn miss(value: f64) -> String {
+    rounded(value, 2)
+}
+
+fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1e-3 => format!("{:.0} µs", seconds * 1e6),
+        ..1.0 => format!("{} ms", rounded(seconds * 1e3, 3)),
+        _ => format!("{} s", rounded(seconds, 3)),
+    }
+}
