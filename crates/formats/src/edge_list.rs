@@ -21,6 +21,8 @@ pub(crate) struct EdgeList<V> {
     /// The line on which each state first appears.
     pub lines: Vec<usize>,
     pub moves: Vec<Entry<V>>,
+    /// The column of departures, without immediate repeats.
+    departures: Vec<u32>,
 }
 
 struct Layout<'a> {
@@ -46,6 +48,25 @@ fn named_ends(row: &Row) -> Option<[usize; 2]> {
         })
     };
     Some([find(FROM)?, find(TO)?])
+}
+
+/// The line of a header that shows a table to be an edge list, and not a square of states.
+pub(crate) fn header_line(table: &Table) -> Result<Option<usize>> {
+    let head = table.head()?;
+    let is_header = |row: &&Row| {
+        let is_state = |&end: &usize| {
+            head.iter()
+                .any(|other| other.line > row.line && other.get(0) == row.get(end))
+        };
+        is_ours(row) || named_ends(row).is_some_and(|ends| !ends.iter().any(is_state))
+    };
+    Ok(head.iter().find(is_header).map(|row| row.line))
+}
+
+fn is_ours(header: &Row) -> bool {
+    (0..4)
+        .map(|column| header.get(column))
+        .eq(["from", "to", "probability", ""])
 }
 
 /// Whether the rows are as many as the columns and hold numbers, labels apart.
@@ -101,11 +122,8 @@ impl<'a> Layout<'a> {
                         .any(|row| row.get(1 - end.min(1)) == head[at].get(end));
                     above || recurs(table, head[at].get(end), head[at].line, ends)
                 };
-                let is_ours =
-                    (0..4)
-                        .map(|column| head[at].get(column))
-                        .eq(["from", "to", "probability", ""]);
-                has_header.is_some() || is_ours || !ends.iter().any(is_state)
+
+                has_header.is_some() || is_ours(&head[at]) || !ends.iter().any(is_state)
             });
         let (top, ends, is_header) = match named {
             Some((at, ends)) => (at, ends, true),
@@ -181,15 +199,16 @@ impl<'a> Layout<'a> {
 }
 
 impl<V: Value> EdgeList<V> {
-    /// With `needs_values` each move must have one; without, only a value of 0 matters.
-    pub fn read(table: &Table, has_header: Option<bool>, needs_values: bool) -> Result<Self> {
-        let layout = Layout::new(table, has_header, needs_values)?;
+    /// Each move must have a value if `V` keeps it; otherwise only a value of 0 matters.
+    pub fn read(table: &Table, has_header: Option<bool>) -> Result<Self> {
+        let layout = Layout::new(table, has_header, V::KEEPS_VALUE)?;
         let mut list = Self {
             names: Names::default(),
             lines: Vec::new(),
             moves: Vec::new(),
+            departures: Vec::new(),
         };
-        let one = V::parse("1").expect("1 is a number");
+        let one = V::one();
         let mut shape = layout.header.as_ref().map(|header| 0..=header.cells.len());
         let mut zeros = 0;
         for row in table.rows().skip(layout.start) {
@@ -209,13 +228,16 @@ impl<V: Value> EdgeList<V> {
             }
             let from = list.state(&table.label(&row, layout.ends[0])?, row.line);
             let to = list.state(&table.label(&row, layout.ends[1])?, row.line);
+            if list.departures.last() != Some(&from) {
+                list.departures.push(from);
+            }
             let text = layout.values.map_or("", |column| row.get(column));
             let value = match text {
-                "" if !needs_values => one.clone(),
+                "" if !V::KEEPS_VALUE => one.clone(),
                 "" => return Err(table.error(row.line, "the move has no value in a third column")),
                 _ => match table.amount(text) {
                     Ok(value) => value,
-                    Err(_) if !needs_values => one.clone(),
+                    Err(_) if !V::KEEPS_VALUE => one.clone(),
                     Err(cause) => return Err(table.error(row.line, cause)),
                 },
             };
@@ -261,6 +283,23 @@ impl<V: Value> EdgeList<V> {
                 format!("{} and {} are read as two states", shown(name), shown(twin)),
             );
         }
+    }
+
+    /// The labels in the order of their first rows, which is how a chain is written, and the moves.
+    pub fn into_chain(mut self) -> (Labels, Entries<V>) {
+        let states = 0..self.names.len() as u32;
+        let order: indexmap::IndexSet<u32, foldhash::fast::RandomState> =
+            std::mem::take(&mut self.departures)
+                .into_iter()
+                .chain(states.clone())
+                .collect();
+        let new: Vec<u32> = states
+            .filter_map(|state| order.get_index_of(&state))
+            .map(|rank| rank as u32)
+            .collect();
+        let (labels, mut entries) = self.into_matrix();
+        entries.renumber(&new, new.len());
+        (labels.select(&Vec::from_iter(order)), entries)
     }
 
     /// The labels in order of first appearance, and the moves.

@@ -85,13 +85,6 @@ pub(crate) struct MatrixFile<V> {
 impl<V: Value> MatrixFile<V> {
     pub fn read(source: &Source, options: &GraphOptions) -> Result<Self> {
         let (labels, entries, first_lines) = if let Some(file) = MatrixMarket::open(source)? {
-            if options.prior && file.is_pattern {
-                return Err(Error::input(
-                    source.path,
-                    1,
-                    "a pattern matrix has no values",
-                ));
-            }
             let entries = file.entries()?;
             let Entries { rows, cols, .. } = entries;
             if rows != cols {
@@ -107,7 +100,7 @@ impl<V: Value> MatrixFile<V> {
             let square = Square::new(&table)?;
             (square.labels.clone(), square.entries()?, None)
         } else {
-            let mut list = EdgeList::read(&Table::new(source)?, options.header, options.prior)?;
+            let mut list = EdgeList::read(&Table::new(source)?, options.header)?;
             let lines = std::mem::take(&mut list.lines);
             let (labels, entries) = list.into_matrix();
             (labels, entries, Some(lines))

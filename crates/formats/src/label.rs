@@ -38,12 +38,26 @@ pub(crate) fn from_cell(text: &str) -> Cow<'_, str> {
 
 /// `label` as a cell of a table with any separator.
 pub(crate) fn to_cell(label: &str) -> Cow<'_, str> {
+    quoted_if(
+        label,
+        label.contains(|c: char| c.is_whitespace() || "\",;#%".contains(c)),
+    )
+}
+
+/// `label` alone on a line.
+pub(crate) fn to_line(label: &str) -> Cow<'_, str> {
+    quoted_if(
+        label,
+        label.contains(['\n', '\r']) || label.starts_with(['"', '#', '%']),
+    )
+}
+
+fn quoted_if(label: &str, is_special: bool) -> Cow<'_, str> {
     let guard = if needs_guard(label) { "'" } else { "" };
-    let special = |c: char| c.is_whitespace() || "\",;#%`".contains(c);
-    if guard.is_empty() && !label.contains(special) && !label.starts_with("sep=") {
-        label.into()
-    } else {
+    if is_special || !guard.is_empty() || label.starts_with("sep=") || label.starts_with("```") {
         format!("\"{guard}{}\"", label.replace('"', "\"\"")).into()
+    } else {
+        label.into()
     }
 }
 

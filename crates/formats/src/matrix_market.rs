@@ -10,7 +10,7 @@ use crate::source::{Source, line_end};
 use crate::{Error, Result};
 
 /// The most rows or columns that a header may claim beyond those that its entries can touch.
-const MOST_EMPTY_ROWS: usize = 1_000_000;
+pub(crate) const MOST_EMPTY_ROWS: usize = 1_000_000;
 
 /// A row, a column and a value.
 pub(crate) type Entry<V> = (u32, u32, V);
@@ -51,7 +51,7 @@ impl Entries<f64> {
 pub(crate) struct MatrixMarket<'a> {
     source: &'a Source<'a>,
     is_array: bool,
-    pub is_pattern: bool,
+    is_pattern: bool,
     is_symmetric: bool,
     is_skew: bool,
     rows: usize,
@@ -142,8 +142,12 @@ impl<'a> MatrixMarket<'a> {
         })
     }
 
-    /// The entries, which must not be negative unless `V` drops the sign. A pattern's are 1.
+    /// The entries, which must not be negative unless `V` drops the sign.
     pub fn entries<V: Value>(&self) -> Result<Entries<V>> {
+        if V::KEEPS_VALUE && self.is_pattern {
+            let cause = "values are needed here, but a pattern matrix has none";
+            return Err(Error::input(self.source.path, 1, cause));
+        }
         let bytes = &self.source.bytes;
         let len = bytes.len() - self.body;
         let cut = |offset: usize| line_end(bytes, self.body + offset);
@@ -180,11 +184,11 @@ impl<'a> MatrixMarket<'a> {
 
     fn mirrored<V: Value>(&self, pieces: &[Vec<Entry<V>>]) -> Result<Vec<Entry<V>>> {
         let apart = || pieces.iter().flatten().filter(|entry| entry.0 != entry.1);
-        let keeps_values = V::parse("-1").is_ok_and(|value| value.is_negative());
+
         let refuse = |cause| Err(Error::input(self.source.path, 1, cause));
-        if keeps_values && self.is_skew {
+        if V::KEEPS_VALUE && self.is_skew {
             refuse("a skew-symmetric matrix has negative entries")
-        } else if keeps_values && apart().any(|e| e.0 < e.1) && apart().any(|e| e.0 > e.1) {
+        } else if V::KEEPS_VALUE && apart().any(|e| e.0 < e.1) && apart().any(|e| e.0 > e.1) {
             refuse("the banner says symmetric, but there are entries on both sides of the diagonal")
         } else {
             Ok(apart().map(|e| (e.1, e.0, e.2.clone())).collect())
@@ -192,7 +196,7 @@ impl<'a> MatrixMarket<'a> {
     }
 
     fn piece<V: Value>(&self, mut words: Words) -> std::result::Result<Vec<Entry<V>>, Fault> {
-        let one = V::parse("1").expect("1 is a number");
+        let one = V::one();
         let lines = memchr::memchr_iter(b'\n', &words.bytes[words.at..]).count();
         let mut entries = Vec::with_capacity(lines.min(self.stored));
         while words.next_line() {

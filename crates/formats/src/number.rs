@@ -60,6 +60,13 @@ fn all_digits(text: &str) -> bool {
 
 /// What a reader may turn the text of a number into.
 pub(crate) trait Value: Clone + Send + Sync {
+    /// Whether the size of a number matters, and not only whether it is zero.
+    const KEEPS_VALUE: bool = true;
+
+    fn one() -> Self {
+        Self::parse("1").expect("1 is a number")
+    }
+
     /// `text` has a decimal point and no thousands marks. An error is a cause for the user.
     fn parse(text: &str) -> Result<Self, String>;
     fn is_zero(&self) -> bool;
@@ -119,6 +126,8 @@ impl Value for f64 {
 
 /// Whether a number is other than zero, which is all that a graph without a prior needs.
 impl Value for bool {
+    const KEEPS_VALUE: bool = false;
+
     #[inline]
     fn parse(text: &str) -> Result<Self, String> {
         Number::parse(text).map(|number| !number.is_zero())

@@ -77,7 +77,7 @@ pub(crate) fn line_end(bytes: &[u8], from: usize) -> usize {
 }
 
 /// The extension of `path` in lower case, passing over `.gz`.
-pub(crate) fn extension(path: &Path) -> String {
+pub fn extension(path: &Path) -> String {
     let name = path
         .file_name()
         .unwrap_or_default()

@@ -197,6 +197,19 @@ impl<'a> Square<'a> {
         Ok(())
     }
 
+    /// A fault of the matrix as a whole, on the line of the row that it names.
+    pub fn blame(&self, error: maxchain_model::Error) -> crate::Error {
+        use maxchain_model::Error::{BadProbability, RowSum};
+        let state = match &error {
+            RowSum { state, .. } | BadProbability { from: state, .. } => {
+                self.labels.position(state)
+            }
+            _ => None,
+        };
+        self.table
+            .error(state.map(|state| self.lines[state]), error)
+    }
+
     /// The entries of a table in which every cell is a number.
     pub fn entries<V: Value>(&self) -> Result<Entries<V>> {
         let mut entries = Vec::new();

@@ -1,5 +1,7 @@
 //! Weights files: `label,weight` rows, or one number for each state in order.
 
+use std::path::Path;
+
 use foldhash::HashSet;
 use maxchain_model::{Labels, Number};
 
@@ -7,10 +9,8 @@ use crate::error::shown;
 use crate::label::is_total;
 use crate::matrix_market::MatrixMarket;
 use crate::source::Source;
-use crate::table::{Row, Table, column_name, is_number, is_unknown, names_values};
+use crate::table::{Row, Table, is_number, is_unknown, names_states, names_values};
 use crate::{Error, Result};
-
-const LABEL_NAMES: &str = "state node label name id vertex zone station stateid nodeid";
 
 /// What a weights file holds.
 pub(crate) enum WeightsFile {
@@ -31,7 +31,7 @@ impl WeightsFile {
         if let Some(file) = MatrixMarket::open(source)? {
             return vector(source, &file).map(Self::InOrder);
         }
-        let table = Table::new(source)?;
+        let table = Table::new(source)?.knowing(labels);
         let head = table.head()?;
         let later = &head[head.len() / 2..];
         let is_list = head.len() == 1 && head[0].width() == labels.len();
@@ -47,6 +47,16 @@ impl WeightsFile {
         } else {
             labelled(&table, &head, labels).map(Self::Labelled)
         }
+    }
+
+    /// Reads the (state, weight) of the states that the file gives a weight.
+    pub fn known(path: &Path, labels: &Labels) -> Result<Vec<(u32, Number)>> {
+        let source = Source::read(path)?;
+        let weights = Self::read(&source, labels)?.by_state(&source, labels)?;
+        Ok((0..)
+            .zip(weights)
+            .filter_map(|(state, weight)| Some((state, weight?)))
+            .collect())
     }
 
     /// The weight of each state that has one. Any other label is an error.
@@ -163,11 +173,7 @@ fn labelled(table: &Table, head: &[Row], labels: &Labels) -> Result<Vec<Labelled
             .filter(|row| is_state(row, column))
             .count()
     };
-    let names_labels = |column| {
-        LABEL_NAMES
-            .split(' ')
-            .any(|known| known == column_name(name(column)))
-    };
+    let names_labels = |column| names_states(name(column));
     let has_text = |column| !is_number(head[first].get(column));
     let label_column = (head[first].filled().rev())
         .max_by_key(|&column| {

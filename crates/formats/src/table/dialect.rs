@@ -37,7 +37,7 @@ impl Separator {
 #[derive(Debug)]
 pub(super) struct Dialect {
     pub separator: Separator,
-    /// Cells like `#1` that also stand later in some row, so that they are labels.
+    /// Cells like `#1` that are known as labels, or stand later in some row.
     marked_labels: HashSet<String>,
 }
 
@@ -47,21 +47,25 @@ impl Dialect {
     }
 
     pub fn with_separator(text: &str, separator: Separator) -> Self {
-        let mut marked_labels = HashSet::default();
+        let mut dialect = Self {
+            separator,
+            marked_labels: HashSet::default(),
+        };
         let lines = text.split(['\n', '\r']).map(trimmed);
         for line in lines.filter(|line| line.contains(COMMENT_MARKS) && !is_remark(line)) {
             let mut rest = &line[separator.cell_end(line)..];
             while let Some(next) = rest.get(1..) {
                 let (cell, after) = next.split_at(separator.cell_end(next));
-                if trimmed(cell).starts_with(COMMENT_MARKS) && !is_remark(trimmed(cell)) {
-                    marked_labels.insert(trimmed(cell).into());
-                }
+                dialect.note_label(trimmed(cell));
                 rest = after;
             }
         }
-        Self {
-            separator,
-            marked_labels,
+        dialect
+    }
+
+    pub fn note_label(&mut self, label: &str) {
+        if label.starts_with(COMMENT_MARKS) && !is_remark(label) {
+            self.marked_labels.insert(label.into());
         }
     }
 

@@ -11,6 +11,7 @@ use std::path::Path;
 pub(crate) use cells::Row;
 use cells::Splitter;
 use dialect::{Dialect, Separator};
+use maxchain_model::Labels;
 
 use crate::error::{place, shown};
 use crate::number::{Value, with_decimal_mark};
@@ -32,24 +33,41 @@ pub(crate) struct Table<'a> {
 impl<'a> Table<'a> {
     pub fn new(source: &'a Source) -> Result<Self> {
         let text = source.text()?;
-        Self::in_dialect(source.path, text, Dialect::of(text))
+        Ok(Self::in_dialect(source.path, text, Dialect::of(text)))
     }
 
-    fn in_dialect(path: &'a Path, text: &'a str, dialect: Dialect) -> Result<Self> {
-        if Splitter::new(text, &dialect).next().is_none() {
-            return Err(Error::input(path, None, "the file is empty"));
+    /// The table in which each line is one cell.
+    pub fn of_lines(source: &'a Source) -> Result<Self> {
+        let text = source.text()?;
+        Ok(Self::in_dialect(
+            source.path,
+            text,
+            Dialect::with_separator(text, Separator::None),
+        ))
+    }
+
+    /// Keeps a row that begins with one of `labels` from being taken for a comment.
+    pub fn knowing(mut self, labels: &Labels) -> Self {
+        if !labels.is_counted() {
+            labels
+                .iter()
+                .for_each(|label| self.dialect.note_label(&label));
         }
+        self
+    }
+
+    fn in_dialect(path: &'a Path, text: &'a str, dialect: Dialect) -> Self {
         let margin = (Splitter::new(text, &dialect).take(HEAD).flatten())
             .filter(|row| row.filled().count() > 1)
             .filter_map(|row| row.filled().next())
             .min();
-        Ok(Self {
+        Self {
             path,
             text,
             margin: margin.unwrap_or(0),
             dialect,
             decimal_mark: OnceCell::new(),
-        })
+        }
     }
 
     /// Every row that is neither empty nor a comment.
@@ -64,7 +82,11 @@ impl<'a> Table<'a> {
 
     /// The first rows: at least one, and enough to hold any title and header.
     pub fn head(&self) -> Result<Vec<Row<'_>>> {
-        self.rows().take(HEAD).collect()
+        let head: Vec<_> = self.rows().take(HEAD).collect::<Result<_>>()?;
+        match head.is_empty() {
+            true => Err(self.error(None, "the file is empty")),
+            false => Ok(head),
+        }
     }
 
     pub fn is_spaced(&self) -> bool {
@@ -192,4 +214,10 @@ pub(crate) fn names_values(text: &str) -> bool {
                          stationary pi π share visits";
     let name = column_name(text);
     (NAMES.split(' ')).any(|known| known == name || Some(known) == name.strip_suffix('s'))
+}
+
+/// Whether a column's name says that it holds the labels of states.
+pub(crate) fn names_states(text: &str) -> bool {
+    const NAMES: &str = "state node label name id vertex zone station stateid nodeid";
+    NAMES.split(' ').any(|known| known == column_name(text))
 }

@@ -1,11 +1,13 @@
 //! Writers of matrices. Numbers are the shortest decimals that read back to the same bits.
 
 mod atomic;
+mod dot;
 
 use std::io::{self, Write};
 
 pub use atomic::{Staged, write_file};
-use maxchain_model::{Labels, limits};
+pub use dot::write_dot;
+use maxchain_model::{Chain, Labels, PartialChain, limits};
 use maxchain_numerics::Sparse;
 use maxchain_numerics::parallel::Blocks;
 
@@ -14,7 +16,7 @@ use crate::label::to_cell;
 /// The entries formatted between two writes, which bounds the memory used.
 const BATCH: usize = 1 << 18;
 
-/// A matrix that can be written or drawn row by row.
+/// A matrix that can be written row by row.
 pub trait Matrix: Sync {
     /// The numbers of rows and of columns.
     fn shape(&self) -> (usize, usize);
@@ -38,12 +40,44 @@ impl Matrix for Sparse {
     }
 }
 
-pub(crate) fn moves(matrix: &impl Matrix, row: usize) -> impl Iterator<Item = (usize, f64)> {
+impl Matrix for Chain {
+    fn shape(&self) -> (usize, usize) {
+        (self.states(), self.states())
+    }
+
+    fn stored(&self) -> usize {
+        self.entries()
+    }
+
+    fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.row(row)
+    }
+}
+
+/// An unknown entry is NaN.
+impl Matrix for PartialChain {
+    fn shape(&self) -> (usize, usize) {
+        (self.states(), self.states())
+    }
+
+    fn stored(&self) -> usize {
+        self.states() * self.states()
+    }
+
+    fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        (0..self.states()).map(move |col| match self.is_unknown(row, col) {
+            true => (col, f64::NAN),
+            false => (col, self.known().get(row, col)),
+        })
+    }
+}
+
+fn moves(matrix: &impl Matrix, row: usize) -> impl Iterator<Item = (usize, f64)> {
     matrix.row(row).filter(|&(_, value)| value != 0.0)
 }
 
 /// Refuses an output that is past a limit, as bad input.
-pub(crate) fn check_size(what: &'static str, size: usize, limit: usize) -> io::Result<()> {
+fn check_size(what: &'static str, size: usize, limit: usize) -> io::Result<()> {
     limits::check(what, size, limit)
         .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
 }
