@@ -22,3 +22,4 @@ pub use outcome::{Outcome, Scaled, Solution};
 pub use scale::scale;
 pub use settings::{Method, Settings};
 pub use trace::Sample;
+pub mod parry;

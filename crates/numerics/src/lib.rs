@@ -1,5 +1,6 @@
 //! Sparse kernels, exact integers and linear solves. Nothing here knows about Markov chains.
 
+pub mod balance;
 pub mod components;
 mod control;
 pub mod elimination;
@@ -9,6 +10,7 @@ pub mod forest;
 pub mod kernel;
 pub mod laplacian;
 pub mod layers;
+mod m_matrix;
 pub mod parallel;
 mod pattern;
 pub mod perron;

@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
+use serde::{Deserialize, Serialize};
+
 use crate::compensated_sum;
 use crate::exact::scale_by_two;
 
@@ -20,7 +22,10 @@ const fn power_of_two(exponent: i32) -> f64 {
 
 /// A number with the 53 bits of an `f64` and a far wider exponent. The entries of a Perron vector
 /// can fall by a fixed factor at each state along a path, which soon leaves the range of `f64`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+///
+/// It serialises as the pair (m, e) of m · 2^e.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "(f64, i64)", try_from = "(f64, i64)")]
 pub struct Wide {
     /// 0, or at least `LEAST` and below `GREATEST` in magnitude.
     mantissa: f64,
@@ -71,6 +76,16 @@ impl Wide {
         }
     }
 
+    /// This number over a power of two that depends on `unit` alone and is near it. No digit is lost.
+    #[inline]
+    pub(crate) fn beside(self, unit: Self) -> f64 {
+        Self {
+            level: self.level - unit.level,
+            ..self
+        }
+        .to_f64()
+    }
+
     /// The natural logarithm.
     pub fn ln(self) -> f64 {
         self.mantissa.ln() + f64::from(self.level) * f64::from(LEVEL_BITS) * std::f64::consts::LN_2
@@ -113,6 +128,26 @@ impl From<f64> for Wide {
     #[inline]
     fn from(value: f64) -> Self {
         Self::new(value, 0)
+    }
+}
+
+impl From<Wide> for (f64, i64) {
+    fn from(wide: Wide) -> Self {
+        let level = if wide == Wide::ZERO { 0 } else { wide.level };
+        (wide.mantissa, i64::from(level) * i64::from(LEVEL_BITS))
+    }
+}
+
+impl TryFrom<(f64, i64)> for Wide {
+    type Error = &'static str;
+
+    fn try_from((mantissa, exponent): (f64, i64)) -> Result<Self, Self::Error> {
+        let bits = i64::from(LEVEL_BITS);
+        if !mantissa.is_finite() || exponent.unsigned_abs() >= 1 << 36 {
+            return Err("a number is out of range");
+        }
+        let rest = power_of_two((exponent % bits) as i32);
+        Ok(Self::new(mantissa, (exponent / bits) as i32) * rest.into())
     }
 }
 

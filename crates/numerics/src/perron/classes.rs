@@ -24,6 +24,8 @@ pub struct Dominant {
     /// Those that share the greatest root to 1e-12, in order of their first rows. There is none
     /// if the matrix has no cycle.
     pub leaders: Vec<Class>,
+    /// The classes that had to be solved to be ruled out. Row sums rule out all the others.
+    pub rivals: Vec<Class>,
 }
 
 /// The classes of greatest Perron root in a square matrix whose stored entries are positive.
@@ -35,7 +37,11 @@ pub fn dominant(matrix: &Sparse, control: &Control) -> Result<Dominant, Stop> {
             states,
             perron: vector(matrix, control)?,
         }];
-        return Ok(Dominant { classes, leaders });
+        return Ok(Dominant {
+            classes,
+            leaders,
+            rivals: Vec::new(),
+        });
     }
     let blocks = Diagonal::new(matrix, &classes);
     // A block's greatest row sum bounds its root, which spares most blocks a solve.
@@ -57,9 +63,15 @@ pub fn dominant(matrix: &Sparse, control: &Control) -> Result<Dominant, Stop> {
             perron,
         });
     }
-    leaders.retain(|leader| leader.perron.upper >= floor);
+    let rivals = leaders
+        .extract_if(.., |class| class.perron.upper < floor)
+        .collect();
     leaders.sort_by_key(|leader| leader.states[0]);
-    Ok(Dominant { classes, leaders })
+    Ok(Dominant {
+        classes,
+        leaders,
+        rivals,
+    })
 }
 
 impl Dominant {
