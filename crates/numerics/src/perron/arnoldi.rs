@@ -7,7 +7,8 @@ use nalgebra::{DMatrix, DVector};
 
 use super::sweeps::{Sweep, Swept};
 use super::{NARROW, Perron, WIDEST};
-use crate::{Control, Sparse, Stop, Wide};
+use crate::m_matrix::{Pivots, Plan};
+use crate::{Control, Sparse, Stop, Wide, compensated_sum};
 
 /// The vectors in one Krylov basis.
 const BASIS: usize = 20;
@@ -48,7 +49,8 @@ pub(super) fn run(matrix: &Sparse, swept: &Swept, control: &Control) -> Result<P
         let is_heavy: Vec<bool> = factors.iter().map(|&factor| factor >= LIGHT).collect();
         let mut light = backward.reached_from(&is_heavy);
         light.retain(|&row| !is_heavy[row as usize]);
-        let unsettled = rebuild(matrix, &mut x, &light, root, control)?;
+        let rising = rebuild(matrix, &mut x, &light, root, control)?;
+        let unsettled = eliminate(matrix, &mut x, &rising, root, control)?;
         if unsettled.is_positive() && unsettled < depth {
             depth = unsettled;
         }
@@ -88,7 +90,8 @@ fn converge(
     let (mut sweeps, mut best, mut idle) = (2, f64::INFINITY, 0);
     for cycle in 0.. {
         let image = DVector::from_column_slice(sweep.image(x.as_slice()));
-        *root = x.dot(&image).abs();
+        let along = |other: &DVector<f64>| compensated_sum(x.iter().zip(other).map(|(a, b)| a * b));
+        *root = along(&image).abs() / along(&x);
         let residual = (image / *root - &x).norm();
         control.step("perron", cycle, Some(residual))?;
         log::trace!("Arnoldi cycle {cycle}: residual {residual:.1e} at {sweeps} sweeps a vector");
@@ -159,36 +162,69 @@ fn ritz_vector(
 }
 
 /// Gauss–Seidel from 0 on the `light` rows, nearest to the heavy ones first, so that one sweep
-/// reaches the end of a tail however long it is. Returns the greatest entry that was still rising.
+/// makes them all positive. Returns the rows that were still rising at the end.
 fn rebuild(
     matrix: &Sparse,
     x: &mut [Wide],
     light: &[u32],
     root: f64,
     control: &Control,
-) -> Result<Wide, Stop> {
+) -> Result<Vec<u32>, Stop> {
     let rows = light.iter().map(|&row| row as usize);
     let rows = rows.map(|row| (row, root - matrix.get(row, row)));
     let rows: Vec<_> = rows.filter(|&(_, room)| room > 0.0).collect();
     rows.iter().for_each(|&(row, _)| x[row] = Wide::ZERO);
-    let mut unsettled = Wide::ZERO;
+    let mut rising = Vec::new();
     for _ in 0..100 {
         control.check()?;
-        unsettled = Wide::ZERO;
+        rising.clear();
         for &(row, room) in &rows {
             let others = matrix.row(row).filter(|entry| entry.0 != row);
             let value = others
                 .map(|(col, value)| Wide::from(value) * x[col])
                 .sum::<Wide>()
                 / room.into();
-            if value > x[row] * (1.0 + NARROW).into() && value > unsettled {
-                unsettled = value;
+            if value > x[row] * (1.0 + NARROW).into() {
+                rising.push(row as u32);
             }
             x[row] = value;
         }
-        if !unsettled.is_positive() {
+        if rising.is_empty() {
             break;
         }
     }
-    Ok(unsettled)
+    Ok(rising)
+}
+
+/// Solves for some `rows` exactly where that is cheap, as it is for long tails. Returns the
+/// greatest entry that is left unsolved.
+fn eliminate(
+    matrix: &Sparse,
+    x: &mut [Wide],
+    rows: &[u32],
+    root: f64,
+    control: &Control,
+) -> Result<Wide, Stop> {
+    let block = matrix.select(rows, rows);
+    let mut values: Vec<Wide> = rows
+        .iter()
+        .map(|&row| std::mem::take(&mut x[row as usize]))
+        .collect();
+    let mut unsolved = Wide::greatest(&values);
+    if let Some(mut plan) = Plan::if_cheap(&block)
+        && let Some(factors) = plan.factor(Pivots::Shifted(root), control)?
+    {
+        let source = |&row: &u32| {
+            matrix
+                .row(row as usize)
+                .map(|(col, value)| Wide::from(value) * x[col])
+                .sum()
+        };
+        values = factors.solve(&rows.iter().map(source).collect::<Vec<_>>());
+        unsolved = Wide::ZERO;
+    }
+    rows.iter()
+        .zip(values)
+        .for_each(|(&row, value)| x[row as usize] = value);
+    Ok(unsolved)
 }
