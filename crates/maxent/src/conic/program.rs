@@ -14,7 +14,7 @@ use crate::trace::Trace;
 /// whatever its settings. These are tried in turn until an answer is good enough.
 const ATTEMPTS: [Attempt; 4] = [
     Attempt::new(0.9, 0.5, false),
-    Attempt::new(0.8, 0.4, true),
+    Attempt::new(0.8, 0.3, false),
     Attempt::new(0.7, 0.6, false),
     Attempt::new(0.8, 0.1, true),
 ];
@@ -145,7 +145,7 @@ impl Program {
             &CscMatrix::new(lines, variables, starts, indices, values),
             &self.sides,
             &self.cones,
-            attempt.settings(),
+            attempt.settings(lines),
         )
         .map_err(|error| Stop::Stalled(format!("Clarabel refused the program: {error}")))?;
         solver.set_termination_callback(move |info: &DefaultInfo<f64>| {
@@ -186,17 +186,16 @@ impl Attempt {
     }
 
     /// Clarabel's norms are global, so a light state is only right if they are far below the tolerance.
-    fn settings(self) -> DefaultSettings<f64> {
-        let env = |name: &str, or: f64| std::env::var(name).map_or(or, |x| x.parse().unwrap());
-        let tolerance = env("TOL", 1e-13);
+    /// They are set just above their own rounding, which grows with the number of `lines`.
+    fn settings(self, lines: usize) -> DefaultSettings<f64> {
+        let tolerance = 1e-14 * (lines as f64).sqrt();
         DefaultSettings {
-            verbose: env("VERBOSE", 0.0) > 0.0,
-            max_step_fraction: env("STEP", self.step),
-            min_switch_step_length: env("SWITCH", self.switch),
-            iterative_refinement_enable: env("IR", self.refine.into()) > 0.0,
-            linesearch_backtrack_step: env("BT", 0.8),
+            verbose: false,
+            max_step_fraction: self.step,
+            min_switch_step_length: self.switch,
+            iterative_refinement_enable: self.refine,
             equilibrate_enable: false,
-            static_regularization_constant: env("REG", 1e-12),
+            static_regularization_constant: 1e-12,
             tol_feas: tolerance,
             tol_gap_abs: tolerance,
             tol_gap_rel: tolerance,

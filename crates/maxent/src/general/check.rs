@@ -43,30 +43,37 @@ impl Misses {
                 .live_states()
                 .filter(|&at| rules.weights[at].is_none())
         };
-        let mut objective = compensated_sum((0..law.len()).map(|at| {
-            let probabilities = rules.row(&candidate.shares, at).map(|entry| entry.1);
-            let prior = rules.free.range(at);
+        let reward = |state: usize| {
+            let probabilities = rules.row(&candidate.shares, state).map(|entry| entry.1);
+            let prior = rules.free.range(state);
             let prior = prior.map(|entry| candidate.shares[entry] * rules.log_prior[entry]);
-            law[at] * (entropy(probabilities) + prior.sum::<f64>())
-        }));
+            entropy(probabilities) + prior.sum::<f64>()
+        };
+        let weighted = || (0..law.len()).filter(|&at| law[at] > 0.0);
+        let mean =
+            |of: &dyn Fn(usize) -> f64| compensated_sum(weighted().map(|at| law[at] * of(at)));
         let (mut divergence, mut ties) = (None, 0);
         let bound = if let Some(penalty) = rules.penalty() {
+            // U plus the penalty is the mean gain, plus λ KL(law ‖ the law that attains U). In that
+            // form λ multiplies no rounding error.
             let log_weight = |at: usize| penalty.log_target[at] + gains[at] / penalty.strength;
             let log_total = log_sum_exp(open().map(log_weight));
-            let miss = |at: usize| {
-                let wanted = (log_weight(at) - log_total).exp();
-                (law[at] - wanted).abs() / (wanted + UNDERFLOW)
-            };
-            mismatch = worst(open().map(miss).chain([mismatch]));
-            let weighted = (0..law.len()).filter(|&at| law[at] > 0.0);
-            let terms = weighted.map(|at| law[at] * (law[at].ln() - penalty.log_target[at]));
-            objective -= penalty.strength * *divergence.insert(compensated_sum(terms));
-            penalty.strength * log_total
+            let mut distance = 0.0;
+            for state in open() {
+                let wanted = (log_weight(state) - log_total).exp() + UNDERFLOW;
+                let ratio = (law[state] + UNDERFLOW) / wanted;
+                distance += wanted * (ratio * ratio.ln() - (ratio - 1.0));
+                mismatch = worst([mismatch, (ratio - 1.0).abs()]);
+            }
+            divergence = Some(mean(&|at| law[at].ln() - penalty.log_target[at]).max(0.0));
+            mean(&|at| gains[at]) + penalty.strength * distance
         } else {
             let best = open().map(|at| gains[at]).reduce(f64::max).unwrap_or(0.0);
             let shortfalls = open().filter(|&at| visited[at]).map(|at| best - gains[at]);
             mismatch = worst(shortfalls.chain([mismatch]));
-            ties = count_ties(rules, |at| !visited[at] && gains[at] >= best - tolerance);
+            if open().any(|at| visited[at]) {
+                ties = count_ties(rules, |at| !visited[at] && gains[at] >= best - tolerance);
+            }
             let fixed = rules
                 .live_states()
                 .filter_map(|at| Some(rules.weight(at)? * gains[at]));
@@ -74,7 +81,7 @@ impl Misses {
         };
         Self {
             residual: residual(rules, candidate),
-            gap: (bound - objective).abs(),
+            gap: (bound - mean(&reward)).abs(),
             mismatch,
             imbalance: imbalance(rules, candidate),
             divergence,

@@ -14,6 +14,8 @@ use crate::trace::Trace;
 const MOST_STEPS: usize = 400;
 /// Steps without a new least residual after which the method has stalled.
 const PATIENCE: usize = 60;
+const OPENING_SWEEPS: usize = 8;
+const FIRST_DAMPING: f64 = 1e-2;
 /// Keeps the Newton system defined at states whose weight underflows.
 const LIGHTEST: f64 = 1e-300;
 
@@ -72,17 +74,12 @@ impl<'a> Iterate<'a> {
         let links = Pattern::from_pairs(n, n, usable.chain((0..n as u32).map(|at| (at, at))));
         let mut laplacian = BipartiteLaplacian::new(&links);
         let (mut best, mut best_at) = (f64::INFINITY, 0);
-        let env = |name: &str, or: f64| std::env::var(name).map_or(or, |x| x.parse().unwrap());
-        let mut damping = env("DAMP", 1e-2);
-        let mut residual = f64::INFINITY;
+        let (mut residual, mut damping) = (f64::INFINITY, FIRST_DAMPING);
+        (0..OPENING_SWEEPS).for_each(|_| self.sweep());
         for count in 0..MOST_STEPS {
+            // Sweeps settle the light states, which the line search cannot see.
             if residual > 1e-6 {
-                (0..if count == 0 {
-                    env("S0", 10.0)
-                } else {
-                    env("S", 2.0)
-                } as usize)
-                    .for_each(|_| self.sweep());
+                (0..2).for_each(|_| self.sweep());
             }
             let surplus = self.surplus();
             let misses = surplus
@@ -96,21 +93,19 @@ impl<'a> Iterate<'a> {
             }
             if residual < best / 2.0 {
                 (best, best_at) = (residual, count);
-            } else if count >= best_at + PATIENCE {
+            } else if count >= best_at + if best < 1e-14 { 10 } else { PATIENCE } {
                 break;
             }
             if residual < 1e-3 && count >= best_at + 4 {
                 laplacian.make_exact();
             }
-            let (weights, shares) = self.hessian(&links, damping.min(residual * env("DR", 1e-2)));
+            let (weights, shares) = self.hessian(&links, damping.min(residual * FIRST_DAMPING));
             let flow = RowFlow {
                 pattern: &links,
                 weights: &weights,
                 shares: &shares,
             };
-            let accuracy = residual
-                .max(0.1 * tolerance / residual)
-                .clamp(1e-5, env("ACC", 0.03));
+            let accuracy = residual.max(0.1 * tolerance / residual).clamp(1e-5, 0.03);
             let wanted = Wanted::Columns(&surplus);
             let step = laplacian.solve_columns(flow, wanted, accuracy, trace.control())?;
             let length = self.length(&step);
@@ -122,7 +117,7 @@ impl<'a> Iterate<'a> {
                 1.0,
                 damping
                     * if length == 1.0 {
-                        env("DOWN", 0.1)
+                        0.1
                     } else {
                         1.0 / length.sqrt()
                     },
@@ -248,12 +243,10 @@ impl<'a> Iterate<'a> {
             };
             self.strength * compensated_sum(self.rules.live_states().map(of_state))
         };
+        let helps = |length: f64| change(length) <= 0.1 * length * slope + 1e-15;
         let mut length = 1.0;
         // A step that changes no entry by much is sure to help, though rounding may hide that.
-        while length * growth > 0.5
-            && length > 1e-30
-            && !(change(length) <= 0.1 * length * slope + 1e-15)
-        {
+        while length * growth > 0.5 && length > 1e-30 && !helps(length) {
             length /= 2.0;
         }
         length
