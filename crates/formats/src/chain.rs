@@ -13,11 +13,22 @@ use crate::square::Square;
 use crate::table::Table;
 use crate::{Error, Result, json};
 
+/// The part of a saved result that holds its chain.
 #[derive(Deserialize)]
 #[serde(expecting = "a saved result")]
 struct Saved {
-    status: Option<String>,
-    chain: Option<Chain>,
+    status: String,
+    outcome: Outcome,
+}
+
+#[derive(Deserialize)]
+struct Outcome {
+    optimal: Option<Optimal>,
+}
+
+#[derive(Deserialize)]
+struct Optimal {
+    chain: Chain,
 }
 
 /// Reads a saved result, Matrix Market, a square table or `from,to,probability` rows.
@@ -25,17 +36,11 @@ pub fn read_chain(path: &Path) -> Result<Chain> {
     let source = Source::read(path)?;
     let refuse = |cause: &dyn ToString| Error::input(path, None, cause.to_string());
     if json::is_json(&source) {
-        let Saved { status, chain } = json::parse(&source, source.text()?)?;
-        return match (status.as_deref(), chain) {
-            (None | Some("optimal"), Some(chain)) => chain
-                .check_rows()
-                .map(|()| chain)
-                .map_err(|error| refuse(&error)),
-            (Some(status), _) => Err(refuse(&format!(
-                "the result is {status:?}, so it holds no finished chain"
-            ))),
-            (None, None) => Err(refuse(&"this is not a saved result: it holds no chain")),
-        };
+        let Saved { status, outcome } = json::parse(&source, source.text()?)?;
+        let no_chain = || refuse(&format!("the result is {status:?}, so it holds no chain"));
+        let Optimal { chain } = outcome.optimal.ok_or_else(no_chain)?;
+        chain.check_rows().map_err(|error| refuse(&error))?;
+        return Ok(chain);
     }
     let (labels, entries) = if MatrixMarket::open(&source)?.is_some() {
         let file = MatrixFile::<f64>::read(&source, &GraphOptions::default())?;

@@ -132,6 +132,14 @@ impl<'a> Layout<'a> {
                     let cause = "an edge list needs two columns, separated by a comma, a semicolon, a tab or spaces";
                     return Err(table.error(head[0].line, cause));
                 };
+                for row in &head[..at] {
+                    let word = row.get(0).split([' ', '\t', ',', ';']).next().unwrap_or("");
+                    if recurs(table, word, row.line, [0, 1]) {
+                        return Err(
+                            table.error(row.line, "this row has one cell, but a move has two")
+                        );
+                    }
+                }
                 let is_header =
                     has_header.map_or_else(|| Self::infer_header(table, &head[at..]), Ok)?;
                 // pandas writes its index under an empty name.

@@ -40,7 +40,7 @@ pub(crate) fn from_cell(text: &str) -> Cow<'_, str> {
 pub(crate) fn to_cell(label: &str) -> Cow<'_, str> {
     quoted_if(
         label,
-        label.contains(|c: char| c.is_whitespace() || "\",;#%".contains(c)),
+        label.contains(|c: char| c.is_whitespace() || "\",;#%{".contains(c)),
     )
 }
 

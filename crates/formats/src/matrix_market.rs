@@ -69,7 +69,9 @@ impl<'a> MatrixMarket<'a> {
         let mut words = Words::new(&source.bytes, 0);
         words.skip(|byte| byte.is_ascii_whitespace() || byte == b'%');
         let banner = &source.bytes[words.at..line_end(&source.bytes, words.at)];
-        if !(banner.get(..12)).is_some_and(|name| name.eq_ignore_ascii_case(b"matrixmarket")) {
+        let is_named =
+            (banner.get(..12)).is_some_and(|name| name.eq_ignore_ascii_case(b"matrixmarket"));
+        if !(is_named && source.bytes[..words.at].contains(&b'%')) {
             if crate::source::extension(source.path) == "mtx" {
                 let cause = "the banner is missing; it is like \
                              \"%%MatrixMarket matrix coordinate real general\"";

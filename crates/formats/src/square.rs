@@ -33,14 +33,18 @@ impl<'a> Square<'a> {
         let head = table.head()?;
         let width = (head[head.len() / 2..].iter().map(Row::width).max()).unwrap_or(0);
         let is_title = |pair: &[Row]| {
-            let is_short = pair[0].filled().count() < (width - 1).min(2);
+            let has_words = pair[0].filled().any(|at| !is_entry(pair[0].get(at)));
+            let is_short = has_words && pair[0].filled().count() + 1 < width;
             let is_heading = |row: &Row| row.filled().count() + 1 >= width && !has_entries(row);
             is_short || is_heading(&pair[1]) || (!has_entries(&pair[0]) && !has_entries(&pair[1]))
         };
         // A row of units under the header must not turn the header into a title.
         let names_rows = |row: &Row| {
-            let last = &head[head.len() - 1];
-            !is_entry(last.get(0)) && row.filled().any(|at| at > 0 && row.get(at) == last.get(0))
+            let last = head[head.len() - 1].get(0).to_lowercase();
+            !is_entry(&last)
+                && row
+                    .filled()
+                    .any(|at| at > 0 && row.get(at).to_lowercase() == last)
         };
         let start = (head.iter().position(names_rows))
             .unwrap_or_else(|| head.windows(2).take_while(|pair| is_title(pair)).count());

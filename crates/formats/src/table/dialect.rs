@@ -140,10 +140,17 @@ fn likeliest(text: &str) -> Separator {
         let mut words = line.split_ascii_whitespace();
         words.clone().count() >= 3 && words.all(|word| !word.contains(',') || is_number(word))
     });
+    let mixes_tabs_and_spaces = later
+        .iter()
+        .any(|line| holds(&line, ' ') && !holds(&line, '\t'));
     // Of equals the last wins: commas may be decimal marks, and the others seldom stand in a cell.
     let best = [',', ';', '\t']
         .into_iter()
-        .filter(|&c| is_common(c) && !(c == ',' && spaced_with_decimal_commas))
+        .filter(|&c| match c {
+            ',' if spaced_with_decimal_commas => false,
+            '\t' if mixes_tabs_and_spaces => false,
+            _ => is_common(c),
+        })
         .max_by_key(|&c| (count(later, c), count(&lines, c)));
     match best {
         Some(separator) => Separator::Byte(separator as u8),
