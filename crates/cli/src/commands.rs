@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::CommandFactory;
-use maxchain::{Answer, Batch, Error, Format, Options, Problem, Report, Test};
+use maxchain::{Answer, Batch, Error, Format, Options, Outcome, Problem, Report, Stop, Test};
 use serde::Serialize;
 
 use crate::args::{self, Cli, Command, Input, Limits, Solver};
@@ -33,10 +33,19 @@ fn solve(args: &args::Solve, terminal: &Terminal) -> Result<Exit, Error> {
     let options = args.limits.apply(args.solver.options(), terminal)?;
     let problem = read(&args.input, args.output.iter().chain(&args.plot), terminal)?;
     let answer = maxchain::solve(&problem, &options)?;
-    let is_possible =
+    if is_interrupted(&answer) {
+        return present(&answer, terminal);
+    }
+    let has_content =
         |path: &&PathBuf| answer.chain().is_some() || Format::of(path) == Some(Format::Json);
-    let (possible, left): (Vec<_>, Vec<_>) = args.output.iter().partition(is_possible);
+    let (possible, mut left): (Vec<_>, Vec<_>) = args.output.iter().partition(has_content);
     write(terminal, |batch| {
+        if let Some(path) = &args.plot {
+            match answer.plot(&problem)? {
+                Some(svg) => batch.add(path, |out| out.write_all(svg.as_bytes()))?,
+                None => left.push(path),
+            }
+        }
         possible
             .iter()
             .try_for_each(|path| batch.add_answer(path, &answer))
@@ -67,11 +76,13 @@ fn feasible(args: &args::Feasible, terminal: &Terminal) -> Result<Exit, Error> {
     let options = args.limits.apply(options, terminal)?;
     let problem = read(&args.input, &args.output, terminal)?;
     let answer = maxchain::feasibility(&problem, &options)?;
-    write(terminal, |batch| {
-        args.output
-            .iter()
-            .try_for_each(|path| batch.add_answer(path, &answer))
-    })?;
+    if !is_interrupted(&answer) {
+        write(terminal, |batch| {
+            args.output
+                .iter()
+                .try_for_each(|path| batch.add_answer(path, &answer))
+        })?;
+    }
     present(&answer, terminal)
 }
 
@@ -113,11 +124,20 @@ fn compare(args: &args::Compare, terminal: &Terminal) -> Result<Exit, Error> {
     let options = args.limits.apply(args.accuracy.options(), terminal)?;
     let problem = read(&args.input, args.output.iter().chain(&args.plot), terminal)?;
     let comparison = maxchain::compare(&problem, &options)?;
-    write(terminal, |batch| {
-        args.output
-            .iter()
-            .try_for_each(|path| batch.add_json(path, &comparison))
-    })?;
+    if !comparison
+        .runs
+        .iter()
+        .any(|(_, answer)| is_interrupted(answer))
+    {
+        write(terminal, |batch| {
+            if let Some(path) = &args.plot {
+                batch.add(path, |out| out.write_all(comparison.plot().as_bytes()))?;
+            }
+            args.output
+                .iter()
+                .try_for_each(|path| batch.add_json(path, &comparison))
+        })?;
+    }
     terminal.print(&comparison, &comparison)?;
     terminal.note(comparison.notes());
     let explanation = || comparison.answer()?.explanation();
@@ -145,17 +165,30 @@ fn system(args: &args::System, terminal: &Terminal) -> Result<Exit, Error> {
 /// Reads the problem, once the `outputs` are known to be safe.
 fn read<'a>(
     input: &Input,
-    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    outputs: impl IntoIterator<Item = &'a PathBuf> + Clone,
     terminal: &Terminal,
 ) -> Result<Problem, Error> {
-    check_places(outputs, &input.paths())?;
+    let mut files = input.paths();
+    check_places(outputs.clone(), &files)?;
     terminal.begin("reading");
-    let problem = input.read()?;
+    let problem = input.read(&mut files)?;
+    check_places(outputs, &files)?;
     terminal.begin("solving");
     Ok(problem)
 }
 
-/// Writes all the files that `add` names, or none. After Ctrl-C the old files stay.
+/// After Ctrl-C the report is printed, and the old files stay.
+fn is_interrupted(answer: &Answer) -> bool {
+    matches!(
+        answer.outcome(),
+        Outcome::Stopped {
+            why: Stop::Cancelled,
+            ..
+        }
+    )
+}
+
+/// Writes all the files that `add` names, or none.
 fn write(
     terminal: &Terminal,
     add: impl FnOnce(&mut Batch) -> Result<(), Error>,

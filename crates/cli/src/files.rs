@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use maxchain::formats::{self, GraphOptions};
-use maxchain::{Error, Format, Problem};
+use maxchain::{Error, Problem};
 
 use crate::args::Input;
 
 impl Input {
-    /// Reads the problem.
-    pub fn read(&self) -> Result<Problem, Error> {
+    /// Reads the problem, and adds to `files` those that a JSON problem names.
+    pub fn read(&self, files: &mut Vec<PathBuf>) -> Result<Problem, Error> {
         let options = GraphOptions {
             adjacency: self.adjacency.is_some(),
             header: self.header,
@@ -19,6 +19,11 @@ impl Input {
         };
         let problem: Problem = match (&self.table, self.graph.as_ref().or(self.adjacency.as_ref()))
         {
+            (Some(table), _) => {
+                let read = formats::read_partial_chain(table, self.known_weights.as_deref())?;
+                files.extend(read.files);
+                read.chain.into()
+            }
             (_, Some(graph)) if self.parry => Problem::Parry(formats::read_graph(graph, &options)?),
             (_, Some(graph)) if self.stationary.is_some() => {
                 formats::read_labyrinth(graph, self.weights_file(), &options)?.into()
@@ -62,10 +67,7 @@ pub fn check_names<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
     extensions: &[&str],
 ) -> Result<(), Error> {
-    let is_known = |path: &Path| {
-        let mut formats = extensions.iter().map(|end| Format::of(Path::new(end)));
-        formats.any(|format| format == Format::of(path))
-    };
+    let is_known = |path: &Path| extensions.contains(&&*format!(".{}", formats::extension(path)));
     match outputs.into_iter().find(|path| !is_known(path)) {
         None => Ok(()),
         Some(path) => Err(Error::Usage(format!(

@@ -1,25 +1,19 @@
 //! Answers, with their evidence.
-//!
-//! These types are also the saved result, so a change to their serde form needs a new
-//! [`VERSION`](crate::stored::VERSION), and code that still reads the old one.
 
 use maxchain_feasibility::{Farkas, Flow};
 use maxchain_maxent::Sample;
 use maxchain_model::{Chain, Labels};
-use maxchain_numerics::Stop;
+use maxchain_numerics::{Stop, Wide};
 use serde::{Deserialize, Serialize};
 
-use crate::stored::Stamp;
 use crate::{Certificate, Lazy, Problem, Report, States, Status};
 
 /// What [`solve`](crate::solve) or [`feasibility`](crate::feasibility) found.
 ///
 /// Its JSON is the saved result, and reads back bit for bit. An answer that was read is only a
 /// claim until [`verify`](crate::verify) accepts it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Answer {
-    format: Stamp,
-    #[serde(flatten)]
     pub(crate) report: Report,
     pub(crate) history: Vec<Sample>,
     pub(crate) labels: Labels,
@@ -29,8 +23,7 @@ pub struct Answer {
 }
 
 /// A verdict, and what proves it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug)]
 pub enum Outcome {
     /// This chain is the optimum.
     Optimal {
@@ -53,7 +46,7 @@ pub enum Outcome {
 }
 
 /// The dual solution, which proves a chain optimal.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Multipliers {
@@ -67,9 +60,14 @@ pub enum Multipliers {
         raised_by: Option<Flow>,
     },
     /// The right Perron vector φ of a Parry chain's graph.
-    Perron(Vec<(f64, i64)>),
-    /// The multiplier V of each state's stationarity.
-    Values(Vec<f64>),
+    Perron(Vec<Wide>),
+    /// Beyond the paper's model, each row's unknown entries are in proportion to exp(V).
+    Values {
+        /// V, the multiplier of each state's stationarity.
+        values: Vec<f64>,
+        /// As for [`Scaling`](Self::Scaling).
+        raised_by: Option<Flow>,
+    },
 }
 
 /// What proves that a completion exists.
@@ -88,6 +86,13 @@ pub enum Witness {
     EveryMove,
     /// The weights are free, and the graph has a cycle.
     Cycle,
+    /// Beyond the paper's model: the optimum itself, which meets the constraints to its tolerance.
+    Chain {
+        /// The whole chain.
+        chain: Chain,
+        /// Its multipliers.
+        multipliers: Multipliers,
+    },
 }
 
 /// What proves that no completion exists.
@@ -100,6 +105,19 @@ pub struct Refutation {
     pub farkas: Option<Lazy<Farkas>>,
     /// The function of a [`Certificate::Drift`], over all states.
     pub potential: Option<Vec<f64>>,
+}
+
+impl Outcome {
+    /// Optimal, unless there is a reason `why` the solve stopped.
+    pub(crate) fn of(chain: Chain, multipliers: Multipliers, why: Option<Stop>) -> Self {
+        match why {
+            None => Self::Optimal { chain, multipliers },
+            Some(why) => Self::Stopped {
+                why,
+                last: Some(chain),
+            },
+        }
+    }
 }
 
 impl Answer {
@@ -128,7 +146,6 @@ impl Answer {
             Outcome::Stopped { why, .. } => (Status::Stopped, Some(why.to_string())),
         };
         Self {
-            format: Stamp,
             report,
             history: Vec::new(),
             labels,
@@ -190,7 +207,9 @@ impl Answer {
     pub fn warm_start(&self) -> Option<Vec<f64>> {
         match &self.outcome {
             Outcome::Optimal {
-                multipliers: Multipliers::Scaling { log_beta: logs, .. } | Multipliers::Values(logs),
+                multipliers:
+                    Multipliers::Scaling { log_beta: logs, .. }
+                    | Multipliers::Values { values: logs, .. },
                 ..
             } => Some(logs.clone()),
             _ => None,
@@ -203,7 +222,7 @@ impl Answer {
         match &self.outcome {
             _ if self.report.forced_zeros.unwrap_or(0) == 0 => Vec::new(),
             Outcome::Feasible(Witness::Flow { forced_zeros, .. }) => forced_zeros.to_vec(),
-            Outcome::Optimal { chain, .. } => {
+            Outcome::Optimal { chain, .. } | Outcome::Feasible(Witness::Chain { chain, .. }) => {
                 let is_visited = |state: u32| {
                     let law = chain.stationary();
                     law.is_none_or(|law| law[state as usize] > 0.0)

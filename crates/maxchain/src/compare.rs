@@ -31,12 +31,15 @@ pub struct Comparison {
 pub fn compare(problem: &Problem, options: &Options) -> Result<Comparison, Error> {
     let (mut runs, mut skipped) = (Vec::new(), Vec::new());
     let mut interruption = None;
-    for &method in problem.methods() {
+    for method in Method::ALL {
         let options = Options {
             method,
             ..options.clone()
         };
-        let answer = solve(problem, &options)?;
+        let answer = match solve(problem, &options) {
+            Err(Error::Inapplicable(_)) => continue,
+            other => other?,
+        };
         match answer.outcome {
             Outcome::Stopped {
                 why: Stop::TooLarge(why),

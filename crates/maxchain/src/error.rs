@@ -15,9 +15,12 @@ pub enum Error {
     /// A file could not be read or written, or its content is wrong.
     #[error(transparent)]
     File(#[from] maxchain_formats::Error),
-    /// An option is out of range, or does not apply to the problem.
+    /// An option is out of range, or contradicts another.
     #[error("{0}")]
     Usage(String),
+    /// The method or command does not apply to this kind of problem.
+    #[error("{0}")]
+    Inapplicable(String),
     /// Work that has no [`Outcome`](crate::Outcome) to report it in was stopped.
     #[error(transparent)]
     Stopped(#[from] Stop),

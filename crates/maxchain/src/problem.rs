@@ -7,8 +7,8 @@ use maxchain_model::{Graph, Labels, Labyrinth, PartialChain, Weights};
 use maxchain_numerics::Sparse;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::error::require;
-use crate::{Error, Method};
 
 /// What is known about a chain. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -98,7 +98,9 @@ impl Problem {
 
     /// The same graph with its weights wanted, at a `strength` above 1, instead of required.
     pub fn soft(self, strength: f64) -> Result<Self, Error> {
-        check_strength(strength)?;
+        if !(strength > 1.0 && strength.is_finite()) {
+            return Err(maxchain_model::Error::BadStrength(strength).into());
+        }
         let message = match self {
             Self::Labyrinth(labyrinth) | Self::Soft(labyrinth, _) => {
                 return Ok(Self::Soft(labyrinth, strength));
@@ -140,14 +142,6 @@ impl Problem {
             Self::Parry(_) => Model::Parry,
         }
     }
-
-    /// The methods that solve this kind of problem.
-    pub fn methods(&self) -> &'static [Method] {
-        match self.model() {
-            Model::Parry => &[Method::Auto],
-            _ => &Method::ALL,
-        }
-    }
 }
 
 fn moves_of(matrix: Sparse) -> Result<Graph, Error> {
@@ -157,13 +151,6 @@ fn moves_of(matrix: Sparse) -> Result<Graph, Error> {
     )?;
     let (moves, _) = matrix.without_zeros().into_parts();
     Ok(Graph::new(Labels::counted(0, moves.rows()), moves)?)
-}
-
-pub(crate) fn check_strength(strength: f64) -> Result<(), Error> {
-    require(
-        strength.is_finite() && strength > 1.0,
-        "--soft must be a finite number above 1",
-    )
 }
 
 impl From<PartialChain> for Problem {

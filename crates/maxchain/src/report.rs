@@ -150,6 +150,42 @@ pub enum Certificate {
     },
 }
 
+impl Report {
+    /// A graph is all labyrinth, so h(X), h(Z) and H′ are one number.
+    pub(crate) fn set_whole_chain_hidden(&mut self) {
+        (self.h_z, self.h_prime, self.gamma) = (self.entropy_rate, self.entropy_rate, Some(1.0));
+    }
+}
+
+impl Certificate {
+    /// An overloaded or starved set, and its neighbours.
+    pub fn sets(&self) -> Option<(&States, &States)> {
+        match self {
+            Self::Overloaded {
+                overloaded,
+                successors,
+                ..
+            } => Some((overloaded, successors)),
+            Self::Starved {
+                starved,
+                predecessors,
+                ..
+            } => Some((starved, predecessors)),
+            Self::Drift { .. } | Self::Acyclic { .. } => None,
+        }
+    }
+
+    /// By how much the constraints are missed, where that has a size.
+    pub fn deficit(&self) -> Option<f64> {
+        match *self {
+            Self::Overloaded { deficit, .. }
+            | Self::Starved { deficit, .. }
+            | Self::Drift { deficit, .. } => Some(deficit),
+            Self::Acyclic { .. } => None,
+        }
+    }
+}
+
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use maxchain_formats::{Staged, write_edge_list, write_matrix_market, write_table};
+use maxchain_formats::{Staged, write_dot, write_edge_list, write_matrix_market, write_table};
 use maxchain_model::{System, limits};
 use maxchain_numerics::{Control, Sparse};
 use serde::Serialize;
@@ -29,13 +29,7 @@ pub enum Format {
 impl Format {
     /// The format that the name of `path` asks for, if any.
     pub fn of(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        match name
-            .strip_suffix(".gz")
-            .unwrap_or(&name)
-            .rsplit_once('.')?
-            .1
-        {
+        match formats::extension(path).as_str() {
             "mtx" => Some(Self::MatrixMarket),
             "csv" => Some(Self::Delimited(b',')),
             "tsv" => Some(Self::Delimited(b'\t')),
@@ -106,18 +100,22 @@ impl Batch {
             Some(Format::Json) => self.add_json(path, answer),
             Some(Format::MatrixMarket) => {
                 let chain = chain()?;
-                self.add(path, |out| write_matrix_market(out, chain.sparse_part()))
+                self.add(path, |out| write_matrix_market(out, chain))
             }
             Some(Format::Delimited(separator)) => {
                 let (chain, states) = (chain()?, answer.labels.len());
                 let fits = states.saturating_mul(states) <= limits::DENSE_ENTRIES;
                 self.add(path, |out| {
                     if answer.report.model.is_table() && fits {
-                        write_table(out, chain.labels(), chain.sparse_part(), separator)
+                        write_table(out, chain.labels(), chain, separator)
                     } else {
-                        write_edge_list(out, chain.labels(), chain.sparse_part(), separator)
+                        write_edge_list(out, chain.labels(), chain, separator)
                     }
                 })
+            }
+            Some(Format::Dot) => {
+                let chain = chain()?;
+                self.add(path, |out| write_dot(out, chain))
             }
             _ => Err(refuse(
                 "the name must end in .mtx, .csv, .tsv, .dot or .json",

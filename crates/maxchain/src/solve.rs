@@ -6,7 +6,7 @@ use maxchain_model::System;
 use maxchain_numerics::Control;
 
 use crate::error::require;
-use crate::kinds::paper::Reduced;
+use crate::kinds::{Reduced, prepare};
 use crate::{Answer, Error, Model, Options, Problem, Test};
 
 /// Finds the chain of greatest entropy rate, or proves that there is none.
@@ -20,28 +20,10 @@ use crate::{Answer, Error, Model, Options, Problem, Test};
 ///
 /// An error means bad input. Infeasible and stopped are [outcomes](crate::Outcome).
 pub fn solve(problem: &Problem, options: &Options) -> Result<Answer, Error> {
-    let methods = problem.methods();
-    if !methods.contains(&options.method) {
-        let names: Vec<_> = methods.iter().map(|method| method.name()).collect();
-        let (method, model, names) = (options.method, problem.model(), names.join(" or "));
-        return Err(Error::Usage(format!(
-            "--method {method} does not solve {model}; use {names}"
-        )));
-    }
-    let mut answer = timed(
-        problem,
-        options,
-        options.method.name(),
-        |control| match problem {
-            Problem::Parry(_)
-            | Problem::Soft(..)
-            | Problem::Partial(_, crate::Assume::H1 | crate::Assume::None) => {
-                Err(Error::Usage("this kind of problem is not supported".into()))
-            }
-            _ => Reduced::new(problem, control)?.solve(options, control),
-        },
-    )?;
-    answer.report.tolerance = Some(options.tolerance());
+    let mut answer = timed(problem, options, options.method.name(), |control| {
+        prepare(problem, control)?.solve(options, control)
+    })?;
+    answer.report.tolerance.get_or_insert(options.tolerance());
     Ok(answer)
 }
 
@@ -52,24 +34,15 @@ pub fn feasibility(problem: &Problem, options: &Options) -> Result<Answer, Error
         test == Test::Flow || matches!(problem.model(), Model::Paper | Model::Labyrinth),
         "the linear programs decide D·p = b, which needs exact weights and the paper's hypotheses; use --method auto",
     )?;
-    timed(problem, options, test.name(), |control| match problem {
-        Problem::Parry(_)
-        | Problem::Soft(..)
-        | Problem::Partial(_, crate::Assume::H1 | crate::Assume::None) => {
-            Err(Error::Usage("this kind of problem is not supported".into()))
-        }
-        _ => Reduced::new(problem, control)?.decide(options, control),
+    timed(problem, options, test.name(), |control| {
+        prepare(problem, control)?.decide(options, control)
     })
 }
 
 /// The linear system D·p = b of the problem's labyrinth, as the paper indexes it.
 pub fn system(problem: &Problem, options: &Options) -> Result<System, Error> {
-    require(
-        matches!(problem.model(), Model::Paper | Model::Labyrinth),
-        "D·p = b needs exact weights and the paper's hypotheses, so it takes no --parry, --soft or --assume",
-    )?;
     options.run(problem.labels().len(), |control| {
-        Ok(System::new(&Reduced::new(problem, control)?.labyrinth()?)?)
+        Ok(System::new(&Reduced::labyrinth_of(problem, control)?)?)
     })
 }
 

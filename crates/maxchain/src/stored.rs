@@ -1,49 +1,158 @@
 //! The saved result: an [`Answer`] as versioned JSON.
+//!
+//! Later releases must read what this one writes. A field may be added if it has a default; any
+//! other change to the serde form of a type named here needs a new [`VERSION`], and code that
+//! still reads the old one. The files in `tests/saved` hold releases to that.
 
+use std::borrow::Cow;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use maxchain_maxent::Sample;
+use maxchain_model::{Chain, Labels};
+use maxchain_numerics::Stop;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Answer, Error, Outcome, Witness, formats};
+use crate::{Answer, Error, Multipliers, Outcome, Refutation, Report, Status, Witness, formats};
 
 const NAME: &str = "maxchain-result";
-/// The version that is written. Every earlier one must still be read.
-pub(crate) const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 
-/// The first field of the file. Reading fails on it unless the format is one that is known.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "Named", try_from = "Named")]
-pub(crate) struct Stamp;
-
+/// The report's fields, then what its status calls for.
 #[derive(Serialize, Deserialize)]
-#[serde(expecting = "the name and version of a saved result")]
-struct Named {
-    name: String,
+#[serde(expecting = "a saved result")]
+struct Stored<'a> {
+    /// These two come first, so that a file from a later release is refused for what it is.
+    #[serde(deserialize_with = "known_format")]
+    format: String,
+    #[serde(deserialize_with = "known_version")]
     version: u32,
+    #[serde(flatten)]
+    report: Cow<'a, Report>,
+    history: Cow<'a, [Sample]>,
+    labels: Labels,
+    derived_weights: Option<Cow<'a, [f64]>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chain: Option<Cow<'a, Chain>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    multipliers: Option<Cow<'a, Multipliers>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    witness: Option<Cow<'a, Witness>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refutation: Option<Cow<'a, Refutation>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stop: Option<Stop>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_iterate: Option<Cow<'a, Chain>>,
 }
 
-impl From<Stamp> for Named {
-    fn from(Stamp: Stamp) -> Self {
-        Self {
-            name: NAME.into(),
-            version: VERSION,
-        }
+fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    match String::deserialize(deserializer)? {
+        name if name == NAME => Ok(name),
+        name => Err(serde::de::Error::custom(format!(
+            "the format is {name:?}, but a saved result is {NAME:?}"
+        ))),
     }
 }
 
-impl TryFrom<Named> for Stamp {
-    type Error = String;
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        VERSION => Ok(VERSION),
+        version => Err(serde::de::Error::custom(format!(
+            "the format has version {version}, but this release of maxchain reads version {VERSION}"
+        ))),
+    }
+}
 
-    fn try_from(Named { name, version }: Named) -> Result<Self, String> {
-        if name != NAME {
-            Err(format!("the format is {name:?}, not {NAME:?}"))
-        } else if version != VERSION {
-            Err(format!(
-                "the format has version {version}, and this release of maxchain reads version {VERSION}"
-            ))
-        } else {
-            Ok(Self)
+impl<'a> From<&'a Answer> for Stored<'a> {
+    fn from(answer: &'a Answer) -> Self {
+        let mut stored = Self {
+            format: NAME.into(),
+            version: VERSION,
+            report: Cow::Borrowed(&answer.report),
+            history: Cow::Borrowed(&answer.history),
+            labels: answer.labels.clone(),
+            derived_weights: answer.derived_weights.as_deref().map(Cow::Borrowed),
+            chain: None,
+            multipliers: None,
+            witness: None,
+            refutation: None,
+            stop: None,
+            last_iterate: None,
+        };
+        match &answer.outcome {
+            Outcome::Optimal { chain, multipliers } => {
+                stored.chain = Some(Cow::Borrowed(chain));
+                stored.multipliers = Some(Cow::Borrowed(multipliers));
+            }
+            Outcome::Feasible(witness) => stored.witness = Some(Cow::Borrowed(witness)),
+            Outcome::Infeasible(proof) => stored.refutation = Some(Cow::Borrowed(proof)),
+            Outcome::Stopped { why, last } => {
+                stored.stop = Some(why.clone());
+                stored.last_iterate = last.as_ref().map(Cow::Borrowed);
+            }
         }
+        stored
+    }
+}
+
+impl TryFrom<Stored<'_>> for Answer {
+    type Error = &'static str;
+
+    fn try_from(stored: Stored) -> Result<Self, Self::Error> {
+        let optimum = (stored.chain, stored.multipliers);
+        let verdict = (stored.witness, stored.refutation);
+        let stop = (stored.stop, stored.last_iterate);
+        let outcome = match (stored.report.status, optimum, verdict, stop) {
+            (Status::Optimal, (Some(chain), Some(multipliers)), (None, None), (None, None)) => {
+                Outcome::Optimal {
+                    chain: chain.into_owned(),
+                    multipliers: multipliers.into_owned(),
+                }
+            }
+            (Status::Feasible, (None, None), (Some(witness), None), (None, None)) => {
+                Outcome::Feasible(witness.into_owned())
+            }
+            (Status::Infeasible, (None, None), (None, Some(proof)), (None, None)) => {
+                Outcome::Infeasible(proof.into_owned())
+            }
+            (Status::Stopped, (None, None), (None, None), (Some(why), last)) => Outcome::Stopped {
+                why,
+                last: last.map(Cow::into_owned),
+            },
+            _ => return Err("the evidence is not of the kind that the status calls for"),
+        };
+        let states = stored.labels.len();
+        let has_labels = match &outcome {
+            Outcome::Optimal { chain, .. } | Outcome::Feasible(Witness::Chain { chain, .. }) => {
+                chain.states() == states
+            }
+            Outcome::Feasible(Witness::Flow { forced_zeros, .. }) => forced_zeros
+                .iter()
+                .all(|&(from, to)| (from.max(to) as usize) < states),
+            _ => true,
+        };
+        let answer = Self {
+            report: stored.report.into_owned(),
+            history: stored.history.into_owned(),
+            labels: stored.labels,
+            derived_weights: stored.derived_weights.map(Cow::into_owned),
+            outcome,
+        };
+        has_labels
+            .then_some(answer)
+            .ok_or("the evidence does not have one state for each label")
+    }
+}
+
+impl Serialize for Answer {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Stored::from(self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Answer {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::try_from(Stored::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
 
@@ -55,38 +164,12 @@ impl Answer {
 
     /// The inverse of [`to_json`](Self::to_json).
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        Self::parse(text).map_err(Error::Usage)
+        serde_json::from_str(text)
+            .map_err(|cause| Error::Usage(format!("this is not a saved result: {cause}")))
     }
 
     /// Reads the `.json` that [`save`](Self::save) wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let refuse = |cause| formats::Error::Input {
-            path: path.into(),
-            line: None,
-            cause,
-        };
-        Ok(Self::parse(
-            &std::fs::read_to_string(path).map_err(|cause| formats::Error::Io {
-                path: path.into(),
-                cause,
-            })?,
-        )
-        .map_err(refuse)?)
-    }
-
-    fn parse(text: &str) -> Result<Self, String> {
-        let refuse = |cause: &dyn std::fmt::Display| format!("not a saved result: {cause}");
-        let answer: Self = serde_json::from_str(text).map_err(|cause| refuse(&cause))?;
-        let states = answer.labels.len();
-        let fits = match &answer.outcome {
-            Outcome::Optimal { chain, .. } => chain.states() == states,
-            Outcome::Feasible(Witness::Flow { forced_zeros, .. }) => forced_zeros
-                .iter()
-                .all(|&(from, to)| (from.max(to) as usize) < states),
-            _ => true,
-        };
-        fits.then_some(answer)
-            .ok_or_else(|| refuse(&"its evidence has states that have no label"))
+        Ok(formats::read_json(path.as_ref())?)
     }
 }

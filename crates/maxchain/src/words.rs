@@ -4,7 +4,7 @@ use std::fmt;
 
 use maxchain_numerics::Stop;
 
-use crate::{Answer, Certificate, Comparison, Method, Model, Outcome, Report};
+use crate::{Answer, Certificate, Comparison, Method, Model, Outcome, Report, States};
 
 /// How many moves a note spells out.
 const SHOWN: usize = 5;
@@ -52,36 +52,17 @@ impl Report {
             "forced zeros",
             self.forced_zeros.map(|count| count.to_string()),
         );
-        match &self.certificate {
-            Some(Certificate::Overloaded {
-                overloaded,
-                successors,
-                deficit,
-                ..
-            }) => {
-                add("overloaded", Some(overloaded.to_string()));
-                add(
-                    "successors",
-                    (!successors.is_empty()).then(|| successors.to_string()),
-                );
-                add("deficit", Some(figure(*deficit)));
-            }
-            Some(Certificate::Starved {
-                starved,
-                predecessors,
-                deficit,
-                ..
-            }) => {
-                add("starved", Some(starved.to_string()));
-                add(
-                    "predecessors",
-                    (!predecessors.is_empty()).then(|| predecessors.to_string()),
-                );
-                add("deficit", Some(figure(*deficit)));
-            }
-            Some(Certificate::Drift { deficit, .. }) => add("deficit", Some(figure(*deficit))),
-            Some(Certificate::Acyclic { .. }) | None => {}
+        if let Some(certificate) = &self.certificate {
+            let names = match certificate {
+                Certificate::Starved { .. } => ["starved", "predecessors"],
+                _ => ["overloaded", "successors"],
+            };
+            let (states, neighbours) = certificate.sets().unzip();
+            add(names[0], states.and_then(listed));
+            add(names[1], neighbours.and_then(listed));
+            add("deficit", certificate.deficit().map(figure));
         }
+        add("rescaled rows", listed(&self.rescaled));
         add("time", Some(duration(self.seconds)));
         rows
     }
@@ -100,19 +81,17 @@ impl Answer {
     }
 
     fn way_forward(&self) -> &'static str {
-        match (self.report.model, &self.report.certificate) {
-            (Model::Labyrinth, _) => {
+        match self.report.model {
+            Model::Labyrinth => {
                 "--stay lets every state stay put, which meets any weights; \
                  --soft 100 keeps the moves and comes near the weights."
             }
-            (Model::Paper, _) => {
+            Model::Paper => {
                 "A ? on the diagonal lets a hidden state stay put, and with one for each there is always a completion; \
                  --assume h1 drops H2, which fixes these weights and cannot be tested."
             }
-            (Model::Parry | Model::Soft, Some(Certificate::Acyclic { .. })) => {
-                "--undirected or --stay would add cycles."
-            }
-            (Model::H1, _) => "Leave some weights out of --known-weights, or try --assume none.",
+            Model::Parry | Model::Soft => "--undirected or --stay would add cycles.",
+            Model::H1 => "Leave some weights out of --known-weights, or try --assume none.",
             _ => "Leave some weights out of --known-weights, or write ? for more entries.",
         }
     }
@@ -133,12 +112,6 @@ impl Answer {
     /// What the user should know about the answer, beyond its figures.
     pub fn notes(&self) -> Vec<String> {
         let (report, mut notes) = (&self.report, Vec::new());
-        if !report.rescaled.is_empty() {
-            let rows = &report.rescaled;
-            notes.push(format!(
-                "these rows missed 1 by rounding, and were rescaled: {rows}"
-            ));
-        }
         if report.rounded {
             notes.push("the weights balance only up to rounding: some were raised, by at most one part in 10¹²".into());
         }
@@ -322,6 +295,10 @@ pub(crate) fn figure(value: f64) -> String {
 pub(crate) fn nats(entropy: f64) -> String {
     let bits = figure(entropy / std::f64::consts::LN_2);
     format!("{} nats ({bits} bits) a step", rounded(entropy, 10))
+}
+
+fn listed(states: &States) -> Option<String> {
+    (!states.is_empty()).then(|| states.to_string())
 }
 
 fn miss(value: f64) -> String {

@@ -1,8 +1,46 @@
-//! Each kind of problem: how it is solved, decided and rechecked, and how that becomes an
-//! [`Answer`](crate::Answer).
+//! Each kind of problem: how it is solved, decided and rechecked, and how that becomes an [`Answer`].
 //!
 //! A recheck builds its answer from the saved evidence by the same code as a solve does from a
 //! solver's, so that `verify` has only to compare the two.
 
-pub(crate) mod paper;
+mod general;
+mod paper;
+mod parry;
+mod reduced;
 mod whole_chain;
+
+use maxchain_maxent::general::General;
+use maxchain_numerics::Control;
+
+pub(crate) use reduced::Reduced;
+
+use crate::{Answer, Assume, Error, Options, Problem};
+
+/// A problem that is ready for its solvers.
+pub(crate) trait Kind {
+    fn solve(&self, options: &Options, control: &Control) -> Result<Answer, Error>;
+
+    fn decide(&self, options: &Options, control: &Control) -> Result<Answer, Error>;
+
+    /// The answer that the evidence in `saved` supports.
+    fn recheck(&self, saved: &Answer, tolerance: f64) -> Result<Answer, Error>;
+}
+
+/// Checks the problem's hypotheses, and derives what follows from them.
+pub(crate) fn prepare<'a>(
+    problem: &'a Problem,
+    control: &Control,
+) -> Result<Box<dyn Kind + 'a>, Error> {
+    control.check()?;
+    let beyond = |general| Box::new(general::Beyond { problem, general });
+    Ok(match problem {
+        Problem::Labyrinth(labyrinth) => Box::new(Reduced::alone(problem, labyrinth)),
+        Problem::Partial(table, Assume::Paper) => {
+            Box::new(Reduced::within(problem, table.reduce(control)?))
+        }
+        Problem::Partial(table, Assume::H1) => beyond(General::assuming_h1(table, control)?),
+        Problem::Partial(table, Assume::None) => beyond(General::assuming_nothing(table, control)?),
+        Problem::Soft(labyrinth, strength) => beyond(General::soft(labyrinth, *strength)?),
+        Problem::Parry(graph) => Box::new(parry::FreeWeights { problem, graph }),
+    })
+}
