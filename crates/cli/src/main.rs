@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod files;
+mod memory;
 mod terminal;
 
 use std::process::ExitCode;
@@ -12,9 +13,6 @@ use maxchain::{Error, Status};
 
 use args::Cli;
 use terminal::Terminal;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The exit statuses, on which scripts depend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

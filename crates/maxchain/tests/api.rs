@@ -12,10 +12,13 @@ use maxchain::{
 /// A ring whose states may stay or move up to two on, with weights that vary by a `swing`.
 fn ring(states: usize, swing: f64) -> Problem {
     let mut moves = CooMatrix::new(states, states);
-    for (from, step) in (0..states).flat_map(|from| [0, 1, 2, states - 1].map(|step| (from, step))) {
+    for (from, step) in (0..states).flat_map(|from| [0, 1, 2, states - 1].map(|step| (from, step)))
+    {
         moves.push(from, (from + step) % states, 1.0);
     }
-    let weights: Vec<_> = (0..states).map(|state| 1.0 + swing * (state as f64).sin()).collect();
+    let weights: Vec<_> = (0..states)
+        .map(|state| 1.0 + swing * (state as f64).sin())
+        .collect();
     Problem::from_graph(&CsrMatrix::from(&moves), &weights).unwrap()
 }
 
@@ -32,7 +35,10 @@ fn a_table_gives_its_chain_and_entropies() {
     assert!((matrix.rows(2, 3) - hidden_rows).amax() < 1e-9);
     let report = answer.report();
     let found = [report.h_z, report.h_prime, report.entropy_rate].map(Option::unwrap);
-    for (found, known) in found.iter().zip([0.626995118200496, 0.246925736011944, 1.34426716667069]) {
+    for (found, known) in found
+        .iter()
+        .zip([0.626995118200496, 0.246925736011944, 1.34426716667069])
+    {
         assert!((found - known).abs() < 1e-9);
     }
     assert_eq!((report.reducible, report.rounded), (Some(false), false));
@@ -57,7 +63,12 @@ fn the_methods_agree_on_every_kind_of_problem() {
     for (name, problem) in every_kind() {
         let comparison = compare(&problem, &Options::default()).unwrap();
         assert_eq!(comparison.reason, None, "{name}");
-        assert!(comparison.greatest_difference.is_none_or(|found| found < 1e-5), "{name}");
+        assert!(
+            comparison
+                .greatest_difference
+                .is_none_or(|found| found < 1e-5),
+            "{name}"
+        );
     }
 }
 
@@ -74,7 +85,11 @@ fn reducible_chains_are_reported() {
     ] {
         let problem = Problem::from_graph(moves, &weights).unwrap();
         let answer = solve(&problem, &Options::default()).unwrap();
-        assert_eq!(answer.report().reducible, Some(is_reducible), "{moves}{weights:?}");
+        assert_eq!(
+            answer.report().reducible,
+            Some(is_reducible),
+            "{moves}{weights:?}"
+        );
     }
 }
 

@@ -9,7 +9,14 @@ use maxchain::{Answer, Error, Method, Options, Problem, Status, feasibility, sol
 use serde_json::{Value, json};
 
 /// The record of the run, and prose. They claim nothing about the problem.
-const UNCHECKED: [&str; 6] = ["method", "iterations", "seconds", "history", "tolerance", "explanation"];
+const UNCHECKED: [&str; 6] = [
+    "method",
+    "iterations",
+    "seconds",
+    "history",
+    "tolerance",
+    "explanation",
+];
 
 /// Each kind of problem, with what `solve` and `feasibility` say.
 fn every_answer() -> Vec<(String, Problem, Answer)> {
@@ -35,8 +42,15 @@ fn every_answer_reads_back_bit_for_bit_and_verifies() {
         let read = Answer::from_json(&text).unwrap();
         assert_eq!(read.to_json(), text, "{name}");
         assert_eq!(read.chain(), answer.chain(), "{name}");
-        assert_eq!((read.notes(), read.explanation()), (answer.notes(), answer.explanation()));
-        assert_eq!(recheck(&problem, &text).map_err(|flaw| flaw.to_string()), Ok(answer.status()), "{name}");
+        assert_eq!(
+            (read.notes(), read.explanation()),
+            (answer.notes(), answer.explanation())
+        );
+        assert_eq!(
+            recheck(&problem, &text).map_err(|flaw| flaw.to_string()),
+            Ok(answer.status()),
+            "{name}"
+        );
     }
 }
 
@@ -61,13 +75,21 @@ fn forgeries(root: &Value) -> Vec<(String, Value)> {
     while let Some((path, value)) = pending.pop() {
         let forged = match value {
             Value::Object(fields) => {
-                let claims = fields.iter().filter(|field| !UNCHECKED.contains(&field.0.as_str()));
+                let claims = fields
+                    .iter()
+                    .filter(|field| !UNCHECKED.contains(&field.0.as_str()));
                 pending.extend(claims.map(|(name, value)| (format!("{path}/{name}"), value)));
                 Value::Null
             }
             Value::Array(items) => {
-                pending.extend((0..).zip(items).map(|(index, item)| (format!("{path}/{index}"), item)));
-                items.split_last().map_or(json!(["0"]), |(_, rest)| json!(rest))
+                pending.extend(
+                    (0..)
+                        .zip(items)
+                        .map(|(index, item)| (format!("{path}/{index}"), item)),
+                );
+                items
+                    .split_last()
+                    .map_or(json!(["0"]), |(_, rest)| json!(rest))
             }
             Value::Number(number) => match number.as_i64() {
                 Some(whole) => json!(whole + 1),
@@ -103,7 +125,10 @@ fn an_answer_holds_for_its_own_problem_alone() {
     let answers = every_answer();
     for (kind, problem) in every_kind() {
         // A chain that exists for one table may well show another to be feasible.
-        for (name, _, answer) in answers.iter().filter(|one| one.2.status() != Status::Feasible) {
+        for (name, _, answer) in answers
+            .iter()
+            .filter(|one| one.2.status() != Status::Feasible)
+        {
             let verdict = verify(&problem, answer, &Options::default());
             let is_its_own = name.split_once(' ').unwrap().1 == kind;
             assert_eq!(verdict.is_ok(), is_its_own, "{name} against {kind}");
@@ -122,7 +147,10 @@ fn a_loose_answer_is_held_to_the_default_tolerance() {
     let answer = solve(&problem, &loose).unwrap();
     let strict = verify(&problem, &answer, &Options::default());
     assert!(matches!(strict, Err(Error::NotVerified(flaw)) if flaw.contains("residual")));
-    assert_eq!(verify(&problem, &answer, &loose).unwrap().status, Status::Optimal);
+    assert_eq!(
+        verify(&problem, &answer, &loose).unwrap().status,
+        Status::Optimal
+    );
 }
 
 #[test]
@@ -133,14 +161,23 @@ fn a_stopped_run_is_saved_and_proves_nothing() {
     };
     for (name, problem) in every_kind() {
         let text = solve(&problem, &no_time).unwrap().to_json();
-        assert_eq!(Answer::from_json(&text).unwrap().status(), Status::Stopped, "{name}");
-        assert!(matches!(recheck(&problem, &text), Err(Error::NotVerified(_))));
+        assert_eq!(
+            Answer::from_json(&text).unwrap().status(),
+            Status::Stopped,
+            "{name}"
+        );
+        assert!(matches!(
+            recheck(&problem, &text),
+            Err(Error::NotVerified(_))
+        ));
     }
 }
 
 #[test]
 fn a_later_version_is_refused_by_name() {
-    let text = solve(&triangle([1.0; 3]), &Options::default()).unwrap().to_json();
+    let text = solve(&triangle([1.0; 3]), &Options::default())
+        .unwrap()
+        .to_json();
     let error = Answer::from_json(&text.replace("\"version\":1", "\"version\":2")).unwrap_err();
     assert!(error.to_string().contains("version 2"), "{error}");
 }
@@ -148,6 +185,9 @@ fn a_later_version_is_refused_by_name() {
 #[test]
 #[ignore]
 fn dump() {
-    let lines: String = every_answer().iter().map(|(n, _, a)| format!("{n}\t{}\n", a.to_json())).collect();
+    let lines: String = every_answer()
+        .iter()
+        .map(|(n, _, a)| format!("{n}\t{}\n", a.to_json()))
+        .collect();
     std::fs::write("tests/saved/version-1.tsv", lines).unwrap();
 }

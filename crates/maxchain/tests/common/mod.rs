@@ -50,15 +50,30 @@ pub fn every_kind() -> Vec<(&'static str, Problem)> {
         ("bernoulli", cave(DMatrix::repeat(3, 3, 1.0))),
         ("boundary", triangle([2.0, 1.0, 1.0])),
         ("overloaded", triangle([6.0, 2.0, 2.0])),
-        ("starved", graph(dmatrix![1.0, 0.0; 1.0, 0.0], &[1.0, 1e-20])),
+        (
+            "starved",
+            graph(dmatrix![1.0, 0.0; 1.0, 0.0], &[1.0, 1e-20]),
+        ),
         ("rounded", graph(star, &[0.4, 0.1, 0.3])),
-        ("prior", Problem::from_prior(&dmatrix![9.0, 1.0; 1.0, 1.0], &[1.0, 1.0]).unwrap()),
+        (
+            "prior",
+            Problem::from_prior(&dmatrix![9.0, 1.0; 1.0, 1.0], &[1.0, 1.0]).unwrap(),
+        ),
         ("soft", triangle([6.0, 2.0, 2.0]).soft(10.0).unwrap()),
         ("h1", no_stays().assuming(Assume::H1).unwrap()),
         ("none", weighted(Vec::new())),
-        ("none-weighted", weighted(vec![(0, tenths(6)), (1, tenths(4))])),
+        (
+            "none-weighted",
+            weighted(vec![(0, tenths(6)), (1, tenths(4))]),
+        ),
         ("none-infeasible", Problem::Partial(funnel, Assume::None)),
-        ("parry", Problem::parry(&dmatrix![1.0, 1.0; 1.0, 0.0]).unwrap()),
-        ("acyclic", Problem::parry(&dmatrix![0.0, 1.0; 0.0, 0.0]).unwrap()),
+        (
+            "parry",
+            Problem::parry(&dmatrix![1.0, 1.0; 1.0, 0.0]).unwrap(),
+        ),
+        (
+            "acyclic",
+            Problem::parry(&dmatrix![0.0, 1.0; 0.0, 0.0]).unwrap(),
+        ),
     ]
 }
