@@ -4,11 +4,9 @@
 //! greatest gain bracket that part's entropy rate. The best part carries all the weight. Under H1
 //! this is the fixed point z = L·z^γ, and with nothing known it is Parry's chain.
 
-fn equilibrium(m: &Sparse, c: &Control) -> Result<Vec<f64>, Stop> {
-    Ok(Wide::shares(&perron::vector(&m.transpose(), c)?.vector))
-}
-use maxchain_numerics::perron::{self, Diagonal};
-use maxchain_numerics::{Control, Sparse, Stop, Wide};
+use maxchain_numerics::balance::{cost_until_leak, equilibrium};
+use maxchain_numerics::perron::Diagonal;
+use maxchain_numerics::{Control, Sparse, Stop};
 
 use super::policy::{Backup, Policy, reset_row};
 use super::rules::Candidate;
@@ -18,7 +16,11 @@ use crate::trace::Trace;
 const DAMPING: f64 = 0.85;
 /// Sweeps go on while this many halve the widest bracket.
 const PATIENCE: usize = 10;
-const NEWTON_STEPS: usize = 200;
+const NEWTON_STEPS: usize = 500;
+const FIRST_LEAK: f64 = 1e-3;
+const LEAST_LEAK: f64 = 1e-12;
+/// A longer step would cost the values the digits that the next one needs.
+const LONGEST_STEP: f64 = 1e7;
 /// Keeps a part irreducible where a probability underflows.
 const FAINTEST: f64 = 1e-300;
 
@@ -68,7 +70,7 @@ pub(super) fn candidate(
     };
     let best = rules.live_states().map(part_of).find(is_best);
     let best = best.ok_or_else(|| Stop::Stalled("the iteration diverged".into()))?;
-    let matrix = iteration.matrix(|_| 1.0);
+    let matrix = iteration.matrix();
     let blocks = Diagonal::new(&matrix, &rules.parts);
     let stationary = equilibrium(&blocks.block(best), control)?;
     let mut law = vec![0.0; rules.states()];
@@ -145,51 +147,63 @@ impl<'a> Iteration<'a> {
         Ok(())
     }
 
-    /// A step δ solves (I − P)·δ = gains − g. For small ε, exp(εδ) is the Perron vector of P with
-    /// each row times exp(ε·gain); ε = 1 converges as fast, and is exact where nothing is known.
+    /// Policy iteration: a step δ solves (σ + I − P)·δ = gains. The leak σ makes that regular on any
+    /// chain and bounds the step. Whatever σ is, no part's least gain can fall.
     fn newton(&mut self, goal: f64, trace: &mut Trace) -> Result<(), Stop> {
-        let mut tilt = 1.0;
-        for _ in 0..NEWTON_STEPS {
+        let (mut leak, mut best, mut best_at) = (FIRST_LEAK, f64::INFINITY, 0);
+        for count in 0..NEWTON_STEPS {
             let width = self.width();
-            if width <= goal || tilt * width < 1e-15 {
+            log::debug!(
+                "policy iteration {count}: width {width:.1e}, leak {leak:.0e}, floor {}",
+                self.floor()
+            );
+            if width < best / 2.0 {
+                (best, best_at) = (width, count);
+            }
+            // Rounding in large values can keep the bracket from closing; the checker decides.
+            if width <= goal || (best < 1e-9 && count >= best_at + 3) {
                 return Ok(());
             }
-            let next = Self::new(self.backup, self.stepped(tilt, goal, trace.control())?);
-            let is_fast = next.width() < width / 2.0;
-            if is_fast || next.floor() > self.floor() {
-                *self = next;
-            }
-            tilt = f64::min(1.0, tilt * if is_fast { 2.0 } else { 0.25 });
+            self.step(leak, goal, trace.control())?;
+            leak = (leak / 10.0)
+                .max(self.width() / LONGEST_STEP)
+                .max(LEAST_LEAK);
             trace.step("policy iteration", self.width())?;
         }
         Err(Stop::Stalled("policy iteration ran out of steps".into()))
     }
 
-    fn stepped(&self, tilt: f64, goal: f64, control: &Control) -> Result<Vec<f64>, Stop> {
-        let parts = &self.backup.rules.parts;
-        let matrix = self.matrix(|state| match self.brackets[parts.of[state] as usize] {
-            Some([_, most]) => (tilt * (self.policy.gains[state] - most)).exp(),
-            None => 1.0,
-        });
-        let blocks = Diagonal::new(&matrix, parts);
-        let mut values = self.values.clone();
-        for (part, _) in self.contenders().filter(|(_, b)| b[1] - b[0] > goal) {
-            let vector = perron::vector(&blocks.block(part), control)?.vector;
-            let top = Wide::greatest(&vector);
-            for (&state, value) in blocks.states(part).iter().zip(vector) {
-                values[state as usize] += (value / top).ln() / tilt;
+    fn step(&mut self, leak: f64, goal: f64, control: &Control) -> Result<(), Stop> {
+        let matrix = self.matrix();
+        let blocks = Diagonal::new(&matrix, &self.backup.rules.parts);
+        let open: Vec<_> = self
+            .contenders()
+            .filter(|(_, b)| b[1] - b[0] > goal)
+            .collect();
+        for (part, [least, most]) in open {
+            let states = blocks.states(part);
+            // A constant changes no step, and the solver needs positive costs.
+            let cost =
+                |&state: &u32| self.policy.gains[state as usize] - least + 1e-3 * (most - least);
+            let costs: Vec<f64> = states.iter().map(cost).collect();
+            let leaks = vec![leak; states.len()];
+            let step = cost_until_leak(&blocks.block(part), &leaks, &costs, control)?;
+            let top = step.iter().copied().fold(0.0, f64::max);
+            for (&state, change) in states.iter().zip(step) {
+                self.values[state as usize] += change - top;
             }
         }
-        Ok(values)
+        self.backup.update(&self.values, &mut self.policy);
+        self.bracket();
+        Ok(())
     }
 
-    /// The policy's matrix, with each row times its `factor`.
-    fn matrix(&self, factor: impl Fn(usize) -> f64) -> Sparse {
+    /// The policy's matrix.
+    fn matrix(&self) -> Sparse {
         let (rules, n) = (self.backup.rules, self.values.len());
-        let factors: Vec<f64> = (0..n).map(factor).collect();
         let row = |from: usize| {
-            let (entries, factor) = (rules.row(&self.policy.shares, from), factors[from]);
-            entries.map(move |(to, p)| (from as u32, to as u32, FAINTEST.max(factor * p)))
+            let entries = rules.row(&self.policy.shares, from);
+            entries.map(move |(to, p)| (from as u32, to as u32, FAINTEST.max(p)))
         };
         Sparse::from_triplets(n, n, (0..n).flat_map(row))
     }
