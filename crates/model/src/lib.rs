@@ -15,6 +15,7 @@ mod system;
 mod transport;
 mod violation;
 mod weights;
+pub mod words;
 
 pub use chain::{Chain, RankOne};
 pub use error::Error;

@@ -107,6 +107,5 @@ pub enum Violation {
 
 /// A number to nine digits, without the noise of binary arithmetic.
 pub(crate) fn short(value: f64) -> String {
-    let rounded: f64 = format!("{value:.8e}").parse().unwrap_or(value);
-    format!("{rounded:?}").trim_end_matches(".0").to_owned()
+    crate::words::rounded(value, 9)
 }

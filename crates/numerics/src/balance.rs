@@ -57,6 +57,27 @@ pub fn cost_until_leak(
         .collect())
 }
 
+/// The time that the flow from each node spends at that same node before it leaks away: the
+/// diagonal of the inverse that [`cost_until_leak`] applies. It takes one solve for each node.
+pub fn own_time_until_leak(
+    rates: &Sparse,
+    leaks: &[f64],
+    control: &Control,
+) -> Result<Vec<f64>, Stop> {
+    let too_large = || Stop::TooLarge("the chain is too tangled to eliminate".into());
+    let mut plan = Plan::if_possible(rates).ok_or_else(too_large)?;
+    let factors = plan
+        .factor(Pivots::Leaking(leaks), control)?
+        .ok_or_else(singular)?;
+    let own_time = |node: usize| {
+        control.check()?;
+        let mut unit = vec![Wide::ZERO; leaks.len()];
+        unit[node] = Wide::ONE;
+        Ok(factors.solve(&unit)[node].to_f64())
+    };
+    (0..leaks.len()).map(own_time).collect()
+}
+
 fn iterate_costs(
     rates: &Sparse,
     leaks: &[f64],

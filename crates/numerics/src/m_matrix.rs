@@ -137,7 +137,12 @@ impl<'a> Plan<'a> {
 /// expander. There the fill is ruinous, and even the search for an order is slow.
 fn fans_out(graph: &Pattern) -> bool {
     let n = graph.rows();
-    let mut seen = vec![false; n];
+    // The order puts a node with very many links last, where it makes little fill.
+    let is_hub = |node| graph.row(node).len() > 10 * n.isqrt();
+    let mut seen: Vec<bool> = (0..n).map(is_hub).collect();
+    if seen.iter().filter(|&&is_hub| is_hub).count() > n.isqrt() {
+        return true;
+    }
     (0..n as u32).any(|root| {
         let mut level = Vec::new();
         if !std::mem::replace(&mut seen[root as usize], true) {

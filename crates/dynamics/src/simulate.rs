@@ -1,0 +1,180 @@
+//! Seeded, streaming sample paths.
+
+use std::fmt;
+use std::str::FromStr;
+
+use maxchain_model::Chain;
+use maxchain_numerics::Control;
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use serde::{Deserialize, Serialize};
+
+use crate::alias::{Chance, Laws};
+use crate::classes::stationary_law;
+use crate::restart::Restart;
+use crate::{Error, Regions};
+
+/// How a path is drawn. Both ways give the law of the stationary chain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Construction {
+    /// Each state from the row of the one before.
+    #[default]
+    Direct,
+    /// Visible and hidden stays of independent geometric lengths: Section 4, corrected. The chain
+    /// must meet H1 and H2.
+    Restart,
+}
+
+impl Construction {
+    /// Every construction.
+    pub const ALL: [Self; 2] = [Self::Direct, Self::Restart];
+
+    /// The name that [`FromStr`] reads.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Direct => "direct",
+            Self::Restart => "restart",
+        }
+    }
+}
+
+impl fmt::Display for Construction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Construction {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let found = Self::ALL.into_iter().find(|known| known.name() == name);
+        found.ok_or_else(|| Error::UnknownConstruction(name.into()))
+    }
+}
+
+/// What [`simulate`] draws.
+#[derive(Clone, Debug, Default)]
+pub struct SimulationOptions {
+    /// The same seed gives the same path.
+    pub seed: u64,
+    /// How the path is drawn.
+    pub construction: Construction,
+    /// The label of the first state. Without one, it is drawn from the stationary law.
+    pub start: Option<String>,
+    /// Limits the search for that law.
+    pub control: Control,
+}
+
+/// An endless path, as state numbers. [`take`](Iterator::take) as many steps as you need.
+#[derive(Clone, Debug)]
+pub struct Path {
+    chance: Xoshiro256PlusPlus,
+    walk: Walk,
+}
+
+#[derive(Clone, Debug)]
+enum Walk {
+    /// Law `s` is row `s` of [`Chain::through_hub`], and `law` is the next to draw from.
+    Direct { laws: Laws, hub: usize, law: usize },
+    Restart {
+        restart: Restart,
+        stay: Vec<u32>,
+        last: Option<usize>,
+    },
+}
+
+/// A sample path of `chain`. Each step takes constant time.
+pub fn simulate(chain: &Chain, options: &SimulationOptions) -> Result<Path, Error> {
+    chain.check_rows()?;
+    let walk = match (options.construction, &options.start) {
+        (Construction::Direct, None) => direct(chain, stationary_law(chain, &options.control)?)?,
+        (Construction::Direct, Some(label)) => {
+            let mut law = vec![0.0; chain.states()];
+            law[position(chain, label)?] = 1.0;
+            direct(chain, law)?
+        }
+        (Construction::Restart, None) => Walk::Restart {
+            restart: Restart::new(chain, &Regions::of(chain, &options.control)?)?,
+            stay: Vec::new(),
+            last: None,
+        },
+        (Construction::Restart, Some(_)) => return Err(Error::RestartWithStart),
+    };
+    let chance = Xoshiro256PlusPlus::seed_from_u64(options.seed);
+    Ok(Path { chance, walk })
+}
+
+pub(crate) fn position(chain: &Chain, label: &str) -> Result<usize, Error> {
+    chain
+        .labels()
+        .position(label)
+        .ok_or_else(|| Error::UnknownState(label.into()))
+}
+
+fn direct(chain: &Chain, first: Vec<f64>) -> Result<Walk, Error> {
+    let (moves, mut laws) = (chain.through_hub(), Laws::default());
+    for state in 0..moves.rows() {
+        laws.add(moves.row(state));
+    }
+    let mut is_first: Vec<bool> = first.iter().map(|&weight| weight > 0.0).collect();
+    is_first.resize(moves.rows(), false);
+    let reached = moves.pattern().reached_from(&is_first);
+    if let Some(&state) = reached.iter().find(|&&state| laws.is_empty(state as usize)) {
+        return Err(Error::DeadEnd(
+            chain.labels().get(state as usize).into_owned(),
+        ));
+    }
+    let law = laws.add(first.into_iter().enumerate());
+    Ok(Walk::Direct {
+        laws,
+        hub: chain.states(),
+        law,
+    })
+}
+
+impl Iterator for Path {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        match &mut self.walk {
+            Walk::Direct { laws, hub, law } => {
+                *law = self.chance.draw(laws, *law);
+                if law == hub {
+                    *law = self.chance.draw(laws, *hub);
+                }
+                Some(*law)
+            }
+            Walk::Restart {
+                restart,
+                stay,
+                last,
+            } => {
+                if stay.is_empty() {
+                    restart.next_stay(*last, stay, &mut self.chance);
+                }
+                *last = stay.pop().map(|state| state as usize);
+                *last
+            }
+        }
+    }
+}
+
+/// The visible process of Remark 2.1: a hidden state is seen only just after or just before a
+/// visible one, and is `None` otherwise. Nothing is known of the steps outside `path`.
+pub fn observed<I: IntoIterator<Item = usize>>(
+    chain: &Chain,
+    path: I,
+) -> impl Iterator<Item = Option<usize>> + use<I> {
+    let (is_hidden, mut path) = (chain.is_hidden(), path.into_iter().peekable());
+    let mut follows_visible = false;
+    std::iter::from_fn(move || {
+        let state = path.next()?;
+        let precedes_visible = path.peek().is_some_and(|&next| !is_hidden[next]);
+        let is_seen = !is_hidden[state] | follows_visible | precedes_visible;
+        follows_visible = !is_hidden[state];
+        Some(is_seen.then_some(state))
+    })
+}

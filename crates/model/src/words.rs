@@ -1,0 +1,46 @@
+//! Numbers and tables as people read them.
+
+use std::fmt;
+
+/// A number to `digits` significant digits, without trailing zeros.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let near: f64 = format!("{value:.0$e}", digits - 1).parse().unwrap_or(value);
+    if near == 0.0 || (1e-4..1e9).contains(&near.abs()) {
+        format!("{}", near + 0.0)
+    } else {
+        format!("{near:e}")
+    }
+}
+
+/// A number to six significant digits.
+pub fn figure(value: f64) -> String {
+    rounded(value, 6)
+}
+
+/// An entropy rate, with its units.
+pub fn nats(entropy: f64) -> String {
+    let bits = figure(entropy / std::f64::consts::LN_2);
+    format!("{} nats ({bits} bits) a step", rounded(entropy, 10))
+}
+
+/// "1 state" or "2 states".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Aligned columns, with no line end after the last row.
+pub fn write_columns(f: &mut fmt::Formatter<'_>, rows: &[impl AsRef<[String]>]) -> fmt::Result {
+    let width = |column: usize| {
+        let cells = rows.iter().filter_map(|row| row.as_ref().get(column));
+        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let line = |row: &[String]| {
+        let cells = row.iter().enumerate();
+        let padded: String = cells
+            .map(|(column, cell)| format!("{cell:0$}  ", width(column)))
+            .collect();
+        padded.trim_end().to_owned()
+    };
+    let lines: Vec<_> = rows.iter().map(|row| line(row.as_ref())).collect();
+    f.write_str(&lines.join("\n"))
+}
