@@ -226,6 +226,38 @@ fn a_slowly_mixing_table_is_left_to_newton() {
 }
 
 #[test]
+fn a_known_weight_cannot_drain_however_slowly() {
+    let known = vec![(0, 2, Number::decimal(1, -15))];
+    let unknown = [(0, 0), (0, 1), (1, 0), (2, 2)];
+    let leaky = PartialChain::from_table(Labels::counted(0, 3), known, &unknown).unwrap();
+    let certificate = agreed(&none(&weighted(leaky, &[(0, 1)], 8))).unwrap_err();
+    assert_eq!(certificate.too_heavy, [0]);
+}
+
+#[test]
+fn auto_settles_the_states_too_light_for_the_conic_method() {
+    let n = 40;
+    let unknown = Pattern::from_fn(n, n, |a, b| a.abs_diff(b) <= 1 && (a == 0 || b + 1 != a));
+    let back = (1..n as u32)
+        .map(|at| (at, at - 1, fraction(9, 10)))
+        .collect();
+    let unknown: Vec<_> = unknown.pairs().collect();
+    let drift = PartialChain::from_table(Labels::counted(0, n), back, &unknown).unwrap();
+    let Outcome::Optimal(found) = outcome(&none(&weighted(drift, &[(0, 1)], 2)), Method::Auto)
+    else {
+        panic!("not solved")
+    };
+    assert!((1e-80..1e-20).contains(&found.chain.stationary().unwrap()[n - 1]));
+}
+
+#[test]
+fn known_weights_can_leave_no_room_for_a_state() {
+    // State 0 weighs a half and leads only to state 1, which then has no weight left to share.
+    let tight = weighted(table("0 ? 0 0; ? ? ? 0; 0 ? ? ?; 0 0 ? ?", 1), &[(0, 1)], 2);
+    assert_eq!(agreed(&none(&tight)).unwrap().assessment.unvisited, [2, 3]);
+}
+
+#[test]
 fn random_tables_agree_with_the_conic_method() {
     let mut rng = Rng::seed_from_u64(4);
     let mut counts = [0; 2];

@@ -17,7 +17,7 @@ const CLEARLY_SHORT: f64 = 1e-5;
 
 type Terms = Vec<(usize, f64)>;
 
-/// The program whose first variables are V, and the line that bounds each state's gain.
+/// The program whose first variables are V and then g, and the line that bounds each state's gain.
 pub(super) struct Bound {
     pub program: Program,
     pub lines: Vec<Option<usize>>,

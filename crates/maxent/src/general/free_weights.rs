@@ -18,7 +18,7 @@ const DAMPING: f64 = 0.85;
 const PATIENCE: usize = 10;
 const NEWTON_STEPS: usize = 500;
 const FIRST_LEAK: f64 = 1e-3;
-const LEAST_LEAK: f64 = 1e-12;
+const LEAST_LEAK: f64 = 1e-14;
 /// A longer step would cost the values the digits that the next one needs.
 const LONGEST_STEP: f64 = 1e7;
 /// Keeps a part irreducible where a probability underflows.
@@ -151,6 +151,7 @@ impl<'a> Iteration<'a> {
     /// chain and bounds the step. Whatever σ is, no part's least gain can fall.
     fn newton(&mut self, goal: f64, trace: &mut Trace) -> Result<(), Stop> {
         let (mut leak, mut best, mut best_at) = (FIRST_LEAK, f64::INFINITY, 0);
+        let mut longest = LONGEST_STEP;
         for count in 0..NEWTON_STEPS {
             let width = self.width();
             log::debug!(
@@ -165,9 +166,14 @@ impl<'a> Iteration<'a> {
                 return Ok(());
             }
             self.step(leak, goal, trace.control())?;
-            leak = (leak / 10.0)
-                .max(self.width() / LONGEST_STEP)
-                .max(LEAST_LEAK);
+            // A state that is very slow to leave needs a long step, and shows it by not improving.
+            let is_stuck = (0.9 * width..=width).contains(&self.width());
+            longest = if is_stuck {
+                10.0 * longest
+            } else {
+                LONGEST_STEP
+            };
+            leak = (leak / 10.0).max(self.width() / longest).max(LEAST_LEAK);
             trace.step("policy iteration", self.width())?;
         }
         Err(Stop::Stalled("policy iteration ran out of steps".into()))

@@ -30,6 +30,7 @@ mod cones;
 mod frame;
 mod free_weights;
 mod known_weights;
+mod light_states;
 mod outcome;
 mod policy;
 mod rules;

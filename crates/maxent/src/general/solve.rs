@@ -8,9 +8,9 @@ use super::cones::{self, Bound};
 use super::frame::Frame;
 use super::known_weights::{self, Remainder};
 use super::policy::Backup;
-use super::rules::Candidate;
+use super::rules::{Candidate, Rules};
 use super::soft::Iterate;
-use super::{Completed, General, Outcome, free_weights};
+use super::{Completed, General, Outcome, free_weights, light_states};
 use crate::conic::Point;
 use crate::trace::Trace;
 use crate::{Method, Settings, scale};
@@ -24,11 +24,15 @@ impl General {
     /// A method that does not [apply](Self::applies) stops at once, and says why.
     pub fn solve(&self, settings: &Settings) -> Completed {
         let mut trace = Trace::new(&settings.control);
-        let (mut method, mut runs) = (settings.method, settings.method.name());
-        if method == Method::Auto && self.has_some_weights() {
-            (method, runs) = (Method::Conic, Method::Conic.name());
-        }
-        let tolerance = settings.tolerance.unwrap_or(method.default_tolerance());
+        let method = settings.method;
+        let falls_to_conic = method == Method::Auto && self.has_some_weights();
+        let main = if falls_to_conic {
+            Method::Conic
+        } else {
+            method
+        };
+        let tolerance = settings.tolerance.unwrap_or(main.default_tolerance());
+        let mut runs = main.name();
         let ready = self.applies(method).map_err(Stop::Stalled);
         let outcome = ready.and(settings.control.check()).and_then(|()| {
             if let Some(Remainder::Transport(transport)) = &self.remainder {
@@ -95,30 +99,18 @@ impl General {
     /// A potential that should prove the problem infeasible, if one can be found.
     fn falling_potential(&self, trace: &mut Trace) -> Result<Option<Vec<f64>>, Stop> {
         let (rules, n) = (&self.rules, self.rules.states());
-        let has_no_part = rules.live_states().next().is_none();
-        Ok(match &self.remainder {
+        match &self.remainder {
             Some(Remainder::Overfed(state)) => {
-                Some((0..n).map(|at| (at != *state).into()).collect())
+                return Ok(Some((0..n).map(|at| (at != *state).into()).collect()));
             }
-            Some(_) => None,
-            // Every move between states that may carry weight leads to an earlier part.
-            None if rules.penalty().is_some() => has_no_part.then(|| {
-                let has_weight = |state: u32| rules.weights[state as usize].is_none();
-                let arcs = rules
-                    .free
-                    .pairs()
-                    .filter(|&(a, b)| has_weight(a) && has_weight(b));
-                let ranks = (0..).zip(strong_of_arcs(n, arcs).of);
-                ranks
-                    .map(|(at, rank)| if has_weight(at) { rank.into() } else { -1.0 })
-                    .collect()
-            }),
-            None if has_no_part || self.has_some_weights() => {
-                let proves = |found: &Vec<f64>| super::certificate::check(rules, found).is_some();
-                cones::steepest_potential(rules, trace)?.filter(proves)
-            }
-            None => None,
-        })
+            None if self.has_some_weights() || rules.live_states().next().is_none() => {}
+            _ => return Ok(None),
+        }
+        let proves = |found: &Vec<f64>| super::certificate::check(rules, found).is_some();
+        match Some(ranks(rules)).filter(proves) {
+            None => Ok(cones::steepest_potential(rules, trace)?.filter(proves)),
+            found => Ok(found),
+        }
     }
 
     fn run(&self, method: Method, tolerance: f64, trace: &mut Trace, runs: &mut &str) -> Ending {
@@ -126,21 +118,16 @@ impl General {
         let mut values = vec![0.0; self.rules.states()];
         if let Frame::Uniform(chain) = &self.frame {
             *runs = "uniform";
-            return (
-                self.frame
-                    .take_apart(&self.rules, chain, &self.frame.spread(&values)),
-                Ok(()),
-            );
+            let values = self.frame.spread(&values);
+            return (self.frame.take_apart(&self.rules, chain, &values), Ok(()));
         }
         if self.remainder.is_some() {
             *runs = "known";
-            return (
-                Some(self.with_known_law(backup.policy(&values).shares, values)),
-                Ok(()),
-            );
+            let shares = backup.policy(&values).shares;
+            return (Some(self.with_known_law(shares, values)), Ok(()));
         }
-        if method == Method::Conic {
-            return self.by_cones(&backup, tolerance, trace);
+        if method == Method::Conic || self.has_some_weights() {
+            return self.by_cones(&backup, method, tolerance, trace);
         }
         if let Some(penalty) = self.rules.penalty() {
             *runs = Method::Newton.name();
@@ -159,9 +146,23 @@ impl General {
         }
     }
 
-    fn by_cones(&self, backup: &Backup, tolerance: f64, trace: &mut Trace) -> Ending {
+    /// The conic method's answer is Clarabel's own. `auto` may go on to settle the light states.
+    fn by_cones(
+        &self,
+        backup: &Backup,
+        method: Method,
+        tolerance: f64,
+        trace: &mut Trace,
+    ) -> Ending {
         let (Bound { program, lines }, control) = (Bound::new(backup), trace.control());
-        let read = |point: &Point| self.read(backup, &lines, point, tolerance, control);
+        let read = |point: &Point| {
+            let found = self.read(backup, &lines, point, tolerance, control)?;
+            if method == Method::Conic || self.excess(&found, tolerance) <= 1.0 {
+                return Ok(found);
+            }
+            let best = point.values[self.rules.states()];
+            light_states::settle(backup, found, best, tolerance, control)
+        };
         let miss =
             |point: &Point| read(point).map_or(f64::MAX, |found| self.excess(&found, tolerance));
         let (point, ended) = program.solve(&cones::links(&self.rules), trace, miss);
@@ -193,4 +194,16 @@ impl General {
             .worst(tolerance)
             .0
     }
+}
+
+/// A potential that no move raises, and that falls when a move leaves a strongly connected part. It
+/// shows a weight that must drain away, however slowly.
+fn ranks(rules: &Rules) -> Vec<f64> {
+    let may_weigh = |state: u32| rules.weight(state as usize) != Some(0.0);
+    let moves = rules.known.pattern().pairs().chain(rules.free.pairs());
+    let moves = moves.filter(|&(from, to)| may_weigh(from) && may_weigh(to));
+    let parts = (0..).zip(strong_of_arcs(rules.states(), moves).of);
+    parts
+        .map(|(state, part)| if may_weigh(state) { part.into() } else { -1.0 })
+        .collect()
 }
