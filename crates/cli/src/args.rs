@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, ArgGroup, Args, Parser, Subcommand};
-use maxchain::{Assume, Backend, Method, Test};
+use maxchain::{AnalysisOptions, Assume, Backend, Construction, Method, Test};
 
 /// Completes a partially known stationary Markov chain by maximum entropy, with certified verdicts.
 #[derive(Debug, Parser)]
@@ -71,6 +71,27 @@ Example:
 Example:
   maxchain system table.csv -o system")]
     System(System),
+    /// Study a chain: classes, stationary laws, mixing, hitting times, visible and hidden stays
+    #[command(after_help = "\
+A problem is solved first.
+
+Examples:
+  maxchain analyze table.csv
+  maxchain analyze --chain P.mtx --target 1 --target 2 -o analysis.json")]
+    Analyze(Analyze),
+    /// Draw a sample path, one label a line
+    #[command(after_help = "\
+A problem is solved first.
+
+Examples:
+  maxchain simulate table.csv --steps 1e6 --seed 1 --observed -o path.txt
+  maxchain simulate --chain result.json --steps 100 --construction restart")]
+    Simulate(Simulate),
+    /// Estimate the table that solve reads from observed paths, and test H1
+    #[command(after_help = "\
+Example:
+  maxchain estimate path.txt --template table.csv -o estimated.csv")]
+    Estimate(Estimate),
     /// Print a completion script for a shell
     #[command(after_help = "\
 Example:
@@ -227,6 +248,95 @@ pub struct System {
     pub input: Input,
     #[command(flatten)]
     pub limits: Limits,
+}
+
+/// A finished chain, or a problem to solve first.
+#[derive(Debug, Args)]
+pub struct Subject {
+    #[command(flatten)]
+    pub input: Input,
+    /// A finished chain, as any matrix or result that solve writes
+    #[arg(
+        long,
+        value_name = "FILE",
+        group = "source",
+        help_heading = "Problem",
+        conflicts_with_all = [
+            "known_weights", "assume", "stationary", "parry", "soft", "prior", "undirected", "stay",
+            "header", "method", "tolerance",
+        ]
+    )]
+    pub chain: Option<PathBuf>,
+    #[command(flatten)]
+    pub solver: Solver,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Debug, Args)]
+pub struct Analyze {
+    /// Write the whole analysis
+    #[arg(short, long, value_name = "FILE.json")]
+    pub output: Vec<PathBuf>,
+    /// Find the hitting times to this state; repeat for a set of states
+    #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
+    pub target: Vec<String>,
+    /// The most states for the spectral gap, Kemeny's constant, Q and R
+    #[arg(long, value_name = "N", default_value_t = AnalysisOptions::default().dense_limit)]
+    pub dense_limit: usize,
+    #[command(flatten)]
+    pub subject: Subject,
+}
+
+#[derive(Debug, Args)]
+pub struct Simulate {
+    /// The length of the path, such as 1000 or 1e6
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub steps: usize,
+    /// The same seed gives the same path
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// Step by step, or from visible and hidden stays of geometric lengths
+    #[arg(long, default_value = "direct", value_parser = choice(&Construction::ALL, Construction::name))]
+    pub construction: Construction,
+    /// Print ? for each step that an observer would not see
+    #[arg(long)]
+    pub observed: bool,
+    /// The first state [default: drawn from the stationary law]
+    #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
+    pub start: Option<String>,
+    /// Write the path here, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub subject: Subject,
+}
+
+#[derive(Debug, Args)]
+pub struct Estimate {
+    /// Observed paths: one label a line, and ? for a step that was not seen
+    #[arg(required = true)]
+    pub paths: Vec<PathBuf>,
+    /// A table in which 0 is a forbidden move, and a row with ? is a hidden state
+    #[arg(long, value_name = "TABLE")]
+    pub template: PathBuf,
+    /// Reject H1 if the p-value is below this
+    #[arg(long, value_name = "NUMBER", default_value_t = 0.05)]
+    pub level: f64,
+    /// Write the table (.csv, .tsv) or every figure (.json); repeatable
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Vec<PathBuf>,
+    /// Write the standard errors as a table (.csv, .tsv)
+    #[arg(long, value_name = "FILE")]
+    pub errors: Option<PathBuf>,
+}
+
+/// A whole number, perhaps with an exponent.
+fn count(text: &str) -> Result<usize, &'static str> {
+    let is_whole = |value: &f64| value.fract() == 0.0 && (0.0..=1e18).contains(value);
+    let with_exponent = || Some(text.parse().ok().filter(is_whole)? as usize);
+    let count = text.parse().ok().or_else(with_exponent);
+    count.ok_or("it must be a whole number, such as 1000 or 1e6")
 }
 
 /// One of `all`, by its name. Help and completions list the names.

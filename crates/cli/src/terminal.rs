@@ -71,6 +71,11 @@ impl Terminal {
         &self.control
     }
 
+    /// Whether `--json` was given.
+    pub fn prints_json(&self) -> bool {
+        self.display.json
+    }
+
     /// Names the stage on the progress line.
     pub fn begin(&self, stage: &'static str) {
         self.show(Some(Progress {
@@ -129,6 +134,7 @@ impl Terminal {
 
     /// Reports a stop that came with no answer.
     pub fn stopped(&self, why: &Stop) -> Exit {
+        self.clear();
         self.tell("stopped", why);
         if self.display.json {
             let report = serde_json::json!({ "status": "stopped", "reason": why.to_string() });
@@ -140,9 +146,8 @@ impl Terminal {
 
     /// Writes a message to standard error, whatever the level of logging.
     pub fn tell(&self, kind: &str, message: &dyn fmt::Display) {
-        self.clear();
         // If standard error is closed there is nowhere left to say so.
-        let _ = writeln!(io::stderr(), "{kind}: {message}");
+        let _ = self.line.suspend(|| writeln!(io::stderr(), "{kind}: {message}"));
     }
 
     /// Writes notes to standard error, unless the user asked for quiet.

@@ -87,7 +87,7 @@ pub enum Witness {
     /// The weights are free, and the graph has a cycle.
     Cycle,
     /// Beyond the paper's model: the optimum itself, which meets the constraints to its tolerance.
-    Chain {
+    Optimum {
         /// The whole chain.
         chain: Chain,
         /// Its multipliers.
@@ -198,6 +198,14 @@ impl Answer {
         }
     }
 
+    /// As [`chain`](Self::chain), giving up the rest.
+    pub fn into_chain(self) -> Option<Chain> {
+        match self.outcome {
+            Outcome::Optimal { chain, .. } => Some(chain),
+            _ => None,
+        }
+    }
+
     /// The residual over time.
     pub fn history(&self) -> &[Sample] {
         &self.history
@@ -222,7 +230,7 @@ impl Answer {
         match &self.outcome {
             _ if self.report.forced_zeros.unwrap_or(0) == 0 => Vec::new(),
             Outcome::Feasible(Witness::Flow { forced_zeros, .. }) => forced_zeros.to_vec(),
-            Outcome::Optimal { chain, .. } | Outcome::Feasible(Witness::Chain { chain, .. }) => {
+            Outcome::Optimal { chain, .. } | Outcome::Feasible(Witness::Optimum { chain, .. }) => {
                 let is_visited = |state: u32| {
                     let law = chain.stationary();
                     law.is_none_or(|law| law[state as usize] > 0.0)

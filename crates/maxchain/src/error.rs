@@ -12,6 +12,9 @@ pub enum Error {
     /// The problem is malformed, or does not meet its hypotheses.
     #[error(transparent)]
     Problem(maxchain_model::Error),
+    /// A chain cannot be analysed or simulated as asked, or paths do not fit their template.
+    #[error(transparent)]
+    Dynamics(maxchain_dynamics::Error),
     /// A file could not be read or written, or its content is wrong.
     #[error(transparent)]
     File(#[from] maxchain_formats::Error),
@@ -34,6 +37,16 @@ impl From<maxchain_model::Error> for Error {
         match error {
             maxchain_model::Error::Stopped(why) => Self::Stopped(why),
             error => Self::Problem(error),
+        }
+    }
+}
+
+impl From<maxchain_dynamics::Error> for Error {
+    fn from(error: maxchain_dynamics::Error) -> Self {
+        match error {
+            maxchain_dynamics::Error::Model(error) => error.into(),
+            maxchain_dynamics::Error::Stopped(why) => Self::Stopped(why),
+            error => Self::Dynamics(error),
         }
     }
 }

@@ -23,6 +23,9 @@
 //! | recheck a saved answer | [`verify`] |
 //! | race the methods | [`compare`] |
 //! | get the paper's D and b | [`system`] |
+//! | study a finished chain | [`analyze`], [`dynamics`] |
+//! | draw a sample path | [`simulate`], [`observed`] |
+//! | go from observed paths to a table | [`estimate`] |
 //! | read and write files | [`formats`], [`Answer::save`], [`Batch`] |
 //!
 //! The library never prints: it speaks through the `log` crate.
@@ -46,6 +49,8 @@ pub use answer::{Answer, Multipliers, Outcome, Refutation, Witness};
 pub use compare::{Comparison, compare};
 pub use error::Error;
 pub use lazy::{Lazy, States};
+pub use maxchain_dynamics as dynamics;
+pub use maxchain_dynamics::{Analysis, AnalysisOptions, Construction, Estimate, SimulationOptions, analyze, estimate, observed, simulate};
 pub use maxchain_feasibility::{Backend, Farkas, Flow, Test};
 pub use maxchain_formats as formats;
 pub use maxchain_maxent::{Method, Sample};

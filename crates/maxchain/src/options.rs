@@ -57,6 +57,14 @@ impl Options {
         )
     }
 
+    /// The control, with the time limit counted from now.
+    pub fn start_clock(&self) -> Control {
+        match self.time_limit {
+            Some(limit) => self.control.clone().with_time_limit(limit),
+            None => self.control.clone(),
+        }
+    }
+
     pub(crate) fn tolerance(&self) -> f64 {
         self.tolerance.unwrap_or(self.method.default_tolerance())
     }
@@ -71,16 +79,16 @@ impl Options {
     }
 
     /// Runs `job`, on a problem of so many `states`, under the time limit and on the threads asked for.
-    pub(crate) fn run<T: Send>(
+    ///
+    /// [`solve`](crate::solve) and its kin do this themselves. It is for calls that take only a
+    /// [`Control`], such as [`analyze`](crate::analyze).
+    pub fn run<T: Send>(
         &self,
         states: usize,
         job: impl FnOnce(&Control) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
         self.check()?;
-        let control = match self.time_limit {
-            Some(limit) => self.control.clone().with_time_limit(limit),
-            None => self.control.clone(),
-        };
+        let control = self.start_clock();
         let is_large = parallel::is_large(states.saturating_mul(states));
         match self.threads {
             Some(threads) if is_large && !is_pool_of(threads) => rayon::ThreadPoolBuilder::new()

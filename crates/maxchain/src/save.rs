@@ -8,7 +8,7 @@ use maxchain_model::{System, limits};
 use maxchain_numerics::{Control, Sparse};
 use serde::Serialize;
 
-use crate::{Answer, Error, formats};
+use crate::{Answer, Error, Estimate, Labels, formats};
 
 /// What an extension asks for. A further `.gz` packs the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +22,6 @@ pub enum Format {
     Json,
     /// `.dot`: the chain, for Graphviz.
     Dot,
-    /// `.svg`: a picture.
-    Svg,
 }
 
 impl Format {
@@ -35,7 +33,6 @@ impl Format {
             "tsv" => Some(Self::Delimited(b'\t')),
             "json" => Some(Self::Json),
             "dot" => Some(Self::Dot),
-            "svg" => Some(Self::Svg),
             _ => None,
         }
     }
@@ -121,6 +118,23 @@ impl Batch {
                 "the name must end in .mtx, .csv, .tsv, .dot or .json",
             )),
         }
+    }
+
+    /// Adds `estimate` as `.json`, or as the `.csv` or `.tsv` table that a solve reads.
+    pub fn add_estimate(&mut self, path: &Path, estimate: &Estimate) -> Result<(), Error> {
+        match Format::of(path) {
+            Some(Format::Json) => self.add_json(path, estimate),
+            _ => self.add_table(path, &estimate.states, &estimate.table()),
+        }
+    }
+
+    /// Adds a square table, in which NaN is `?`, as `.csv` or `.tsv`.
+    pub fn add_table(&mut self, path: &Path, labels: &Labels, table: &Sparse) -> Result<(), Error> {
+        let Some(Format::Delimited(separator)) = Format::of(path) else {
+            let path = path.display();
+            return Err(Error::Usage(format!("{path}: a table's name must end in .csv or .tsv")));
+        };
+        self.add(path, |out| write_table(out, labels, table, separator))
     }
 
     /// Adds `A.mtx`, `B.mtx`, `C.mtx`, `D.mtx` and `b.mtx` in `folder`, which is made if need be.

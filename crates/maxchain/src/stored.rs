@@ -123,7 +123,7 @@ impl TryFrom<Stored<'_>> for Answer {
         };
         let states = stored.labels.len();
         let has_labels = match &outcome {
-            Outcome::Optimal { chain, .. } | Outcome::Feasible(Witness::Chain { chain, .. }) => {
+            Outcome::Optimal { chain, .. } | Outcome::Feasible(Witness::Optimum { chain, .. }) => {
                 chain.states() == states
             }
             Outcome::Feasible(Witness::Flow { forced_zeros, .. }) => forced_zeros

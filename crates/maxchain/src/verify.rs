@@ -5,6 +5,7 @@ use std::mem::discriminant;
 use std::time::Instant;
 
 use maxchain_model::Chain;
+use maxchain_numerics::{Pattern, Sparse};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -68,6 +69,12 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
 
 pub(crate) fn refuse(flaw: impl Display) -> Error {
     Error::NotVerified(flaw.to_string())
+}
+
+/// A stored 0 claims that its move is allowed, so the entries must be the allowed moves exactly.
+pub(crate) fn require_moves(matrix: &Sparse, moves: &Pattern) -> Result<(), Error> {
+    let flaw = || refuse("its entries are not the problem's allowed moves");
+    (**matrix.pattern() == *moves).then_some(()).ok_or_else(flaw)
 }
 
 /// Whether each pair differs by at most the `part` of the greater, plus `floor`.

@@ -8,14 +8,14 @@ use common::{every_kind, triangle};
 use maxchain::{Answer, Error, Method, Options, Problem, Status, feasibility, solve, verify};
 use serde_json::{Value, json};
 
-/// The record of the run, and prose. They claim nothing about the problem.
-const UNCHECKED: [&str; 6] = [
+/// The record of the run and the prose claim nothing. A potential may change and remain a proof.
+const UNCHECKED: [&str; 7] = [
     "method",
     "iterations",
     "seconds",
     "history",
     "tolerance",
-    "explanation",
+    "explanation", "potential",
 ];
 
 /// Each kind of problem, with what `solve` and `feasibility` say.
@@ -118,6 +118,17 @@ fn no_single_change_to_a_saved_result_passes() {
         }
     }
     assert!(passed.is_empty(), "{passed:#?}");
+}
+
+#[test]
+fn a_potential_that_need_not_fall_is_refused() {
+    let mut answers = every_answer().into_iter();
+    let (_, problem, answer) = answers.find(|one| one.0 == "solve none-infeasible").unwrap();
+    let mut forged = serde_json::to_value(&answer).unwrap();
+    for height in forged["refutation"]["potential"].as_array_mut().unwrap() {
+        *height = json!(-height.as_f64().unwrap());
+    }
+    assert!(matches!(recheck(&problem, &forged.to_string()), Err(Error::NotVerified(_))));
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod outputs;
 mod refusals;
 #[cfg(unix)]
 mod signals;
+mod study;
 mod worked;
 
 use std::process::{Command, Output};

@@ -51,7 +51,7 @@ impl Kind for Beyond<'_> {
     fn recheck(&self, saved: &Answer, tolerance: f64) -> Result<Answer, Error> {
         match &saved.outcome {
             Outcome::Optimal { chain, multipliers } => self.assessed(chain, multipliers, tolerance),
-            Outcome::Feasible(Witness::Chain { chain, multipliers }) => {
+            Outcome::Feasible(Witness::Optimum { chain, multipliers }) => {
                 Ok(self.as_verdict(self.assessed(chain, multipliers, tolerance)?))
             }
             Outcome::Infeasible(Refutation {
@@ -73,6 +73,13 @@ impl Beyond<'_> {
         let Multipliers::Values { values, raised_by } = multipliers.clone() else {
             return Err(refuse("its multipliers are for another kind of problem"));
         };
+        let hidden = match self.problem {
+            Problem::Partial(table, _) => table.hidden(),
+            _ => &[],
+        };
+        if chain.hidden() != hidden {
+            return Err(refuse("its hidden states are not the problem's"));
+        }
         let evidence = Evidence { values, raised_by };
         let assessment = self.general.assess(chain, &evidence, tolerance);
         if let Some(flaw) = assessment.flaw {
@@ -133,7 +140,7 @@ impl Beyond<'_> {
         let Outcome::Optimal { chain, multipliers } = solved.outcome else {
             return solved;
         };
-        let witness = Witness::Chain { chain, multipliers };
+        let witness = Witness::Optimum { chain, multipliers };
         let mut answer = Answer::new(self.problem, Outcome::Feasible(witness));
         let (report, solved) = (&mut answer.report, solved.report);
         (report.method, report.iterations) = (solved.method, solved.iterations);

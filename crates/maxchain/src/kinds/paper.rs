@@ -6,7 +6,7 @@ use maxchain_model::{Chain, Labyrinth, Weights};
 use maxchain_numerics::{Control, Sparse, Stop};
 
 use super::{Kind, Reduced};
-use crate::verify::{are_close, refuse};
+use crate::verify::{are_close, refuse, require_moves};
 use crate::{Answer, Certificate, Error, Method, Multipliers, Options, Outcome, Witness};
 
 /// How far saved weights may be from those derived now. Two such shifts stay within the one part
@@ -80,6 +80,7 @@ impl Kind for Reduced<'_> {
                 _,
             ) => {
                 let (transport, matrix) = (labyrinth()?.transport(), self.inner(chain));
+                require_moves(&matrix, transport.moves())?;
                 let assessment =
                     assess(&transport, &matrix, log_beta, raised_by.as_ref(), tolerance);
                 if let Some(flaw) = assessment.flaw {

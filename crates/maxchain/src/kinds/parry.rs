@@ -6,7 +6,7 @@ use maxchain_numerics::Control;
 
 use super::Kind;
 use crate::report::finite;
-use crate::verify::refuse;
+use crate::verify::{refuse, require_moves};
 use crate::{
     Answer, Certificate, Error, Lazy, Method, Multipliers, Options, Outcome, Problem, Refutation,
     States, Witness,
@@ -44,6 +44,7 @@ impl Kind for FreeWeights<'_> {
         let (Multipliers::Perron(potential), Some(law)) = (multipliers, chain.stationary()) else {
             return Err(refuse("it has no Perron vector, or no stationary law"));
         };
+        require_moves(chain.sparse_part(), self.graph.moves())?;
         let assessment = parry::assess(self.graph, chain.sparse_part(), law, potential, tolerance);
         if let Some(flaw) = assessment.flaw {
             return Err(refuse(flaw));

@@ -1,4 +1,6 @@
-//! One function for each command.
+//! One function for each command. Those that study a finished chain are in [`study`].
+
+mod study;
 
 use std::path::PathBuf;
 
@@ -17,6 +19,9 @@ pub fn run(command: Command, terminal: &Terminal) -> Result<Exit, Error> {
         Command::Verify(args) => verify(&args, terminal),
         Command::Compare(args) => compare(&args, terminal),
         Command::System(args) => system(&args, terminal),
+        Command::Analyze(args) => study::analyze(&args, terminal),
+        Command::Simulate(args) => study::simulate(&args, terminal),
+        Command::Estimate(args) => study::estimate(&args, terminal),
         Command::Completions { shell } => {
             // clap_complete panics on a failed write, so it writes to memory.
             let mut script = Vec::new();
@@ -202,16 +207,11 @@ fn write(
 
 fn present(answer: &Answer, terminal: &Terminal) -> Result<Exit, Error> {
     terminal.print(answer.report(), answer)?;
-    Ok(comment(answer, terminal))
-}
-
-/// The notes on an answer, and why it has no chain.
-fn comment(answer: &Answer, terminal: &Terminal) -> Exit {
     terminal.note(answer.notes());
     if let Some(words) = answer.explanation() {
         terminal.tell(&answer.status().to_string(), &words);
     }
-    answer.status().into()
+    Ok(answer.status().into())
 }
 
 impl args::Accuracy {

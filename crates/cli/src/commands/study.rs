@@ -1,0 +1,137 @@
+//! The commands that study a chain, and the way back from its paths to a table.
+
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use maxchain::{AnalysisOptions, Chain, Control, Error, SimulationOptions, formats};
+
+use super::{present, read, write};
+use crate::args::{self, Subject};
+use crate::files::{check_names, check_places};
+use crate::{Exit, Terminal};
+
+/// The steps drawn between two looks at the time limit and Ctrl-C.
+const STEPS_AT_ONCE: usize = 1 << 16;
+
+pub fn analyze(args: &args::Analyze, terminal: &Terminal) -> Result<Exit, Error> {
+    check_names(&args.output, &[".json"])?;
+    let (chain, control) = match args.subject.chain(&args.output, terminal)? {
+        ControlFlow::Continue(found) => found,
+        ControlFlow::Break(exit) => return Ok(exit),
+    };
+    terminal.begin("analysing");
+    let options = AnalysisOptions {
+        targets: args.target.clone(),
+        dense_limit: args.dense_limit,
+        control,
+    };
+    let analysis = maxchain::analyze(&chain, &options)?;
+    write(terminal, |batch| {
+        let mut paths = args.output.iter();
+        paths.try_for_each(|path| batch.add_json(path, &analysis))
+    })?;
+    terminal.print(&analysis, &analysis)?;
+    Ok(Exit::Success)
+}
+
+pub fn simulate(args: &args::Simulate, terminal: &Terminal) -> Result<Exit, Error> {
+    if terminal.prints_json() && args.output.is_none() {
+        let message = "the path goes to standard output, so --json needs -o FILE for it";
+        return Err(Error::Usage(message.into()));
+    }
+    let (chain, control) = match args.subject.chain(args.output.as_slice(), terminal)? {
+        ControlFlow::Continue(found) => found,
+        ControlFlow::Break(exit) => return Ok(exit),
+    };
+    if args.observed && chain.hidden().is_empty() {
+        let message = "--observed needs to know the hidden states: give the table, or the .json that solve wrote for it";
+        return Err(Error::Usage(message.into()));
+    }
+    let options = SimulationOptions {
+        seed: args.seed,
+        construction: args.construction,
+        start: args.start.clone(),
+        control: control.clone(),
+    };
+    let path = maxchain::simulate(&chain, &options)?;
+    let mut stop = None;
+    let may_go_on = |&(step, _): &(usize, usize)| {
+        if step % STEPS_AT_ONCE == 0 {
+            stop = control.step("simulating", step, None).err();
+        }
+        stop.is_none()
+    };
+    let steps = (0..args.steps).zip(path).take_while(may_go_on).map(|(_, state)| state);
+    let print = |out: &mut dyn Write| -> io::Result<()> {
+        match args.observed {
+            true => formats::write_path(out, chain.labels(), maxchain::observed(&chain, steps)),
+            false => formats::write_path(out, chain.labels(), steps.map(Some)),
+        }
+    };
+    let Some(file) = &args.output else {
+        terminal.stream(print)?;
+        return stop.map_or(Ok(Exit::Success), |why| Err(why.into()));
+    };
+    // A path that was cut short is not put in place.
+    terminal.writing(|| {
+        let mut batch = maxchain::Batch::new(&control);
+        batch.add(file, print)?;
+        batch.commit()
+    })?;
+    let (steps, seed, construction) = (args.steps, args.seed, args.construction);
+    terminal.print(
+        &serde_json::json!({ "steps": steps, "seed": seed, "construction": construction, "observed": args.observed }),
+        &format_args!("{steps} steps are in {}", file.display()),
+    )?;
+    Ok(Exit::Success)
+}
+
+pub fn estimate(args: &args::Estimate, terminal: &Terminal) -> Result<Exit, Error> {
+    check_names(&args.output, &[".csv", ".tsv", ".json"])?;
+    check_names(&args.errors, &[".csv", ".tsv"])?;
+    let inputs = [&args.paths[..], std::slice::from_ref(&args.template)].concat();
+    check_places(args.output.iter().chain(&args.errors), &inputs)?;
+    terminal.begin("reading");
+    let (labels, template) = formats::read_template(&args.template)?;
+    let paths = args.paths.iter().map(|path| formats::read_path(path, &labels));
+    let paths = paths.collect::<Result<Vec<_>, _>>()?;
+    let estimate = maxchain::estimate(&labels, &template, &paths, args.level)?;
+    write(terminal, |batch| {
+        if let Some(path) = &args.errors {
+            batch.add_table(path, &labels, &estimate.standard_errors())?;
+        }
+        let mut paths = args.output.iter();
+        paths.try_for_each(|path| batch.add_estimate(path, &estimate))
+    })?;
+    terminal.print(&estimate, &estimate)?;
+    terminal.note(estimate.warnings);
+    Ok(Exit::Success)
+}
+
+impl Subject {
+    /// The chain, and the control for the work on it; or the end of a solve that gave no chain.
+    fn chain(
+        &self,
+        outputs: &[PathBuf],
+        terminal: &Terminal,
+    ) -> Result<ControlFlow<Exit, (Chain, Control)>, Error> {
+        let mut options = self.limits.apply(self.solver.options(), terminal)?;
+        if let Some(path) = &self.chain {
+            check_places(outputs, std::slice::from_ref(path))?;
+            terminal.begin("reading");
+            let chain = formats::read_chain(path)?;
+            return Ok(ControlFlow::Continue((chain, options.start_clock())));
+        }
+        let problem = read(&self.input, outputs, terminal)?;
+        // The solve and what follows it share one time limit.
+        (options.control, options.time_limit) = (options.start_clock(), None);
+        let answer = maxchain::solve(&problem, &options)?;
+        if answer.chain().is_none() {
+            return present(&answer, terminal).map(ControlFlow::Break);
+        }
+        terminal.note(answer.notes());
+        let chain = answer.into_chain().expect("there is a chain");
+        Ok(ControlFlow::Continue((chain, options.control)))
+    }
+}
