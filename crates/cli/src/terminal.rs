@@ -147,7 +147,9 @@ impl Terminal {
     /// Writes a message to standard error, whatever the level of logging.
     pub fn tell(&self, kind: &str, message: &dyn fmt::Display) {
         // If standard error is closed there is nowhere left to say so.
-        let _ = self.line.suspend(|| writeln!(io::stderr(), "{kind}: {message}"));
+        let _ = self
+            .line
+            .suspend(|| writeln!(io::stderr(), "{kind}: {message}"));
     }
 
     /// Writes notes to standard error, unless the user asked for quiet.

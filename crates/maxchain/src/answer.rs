@@ -23,7 +23,8 @@ pub struct Answer {
 }
 
 /// A verdict, and what proves it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Outcome {
     /// This chain is the optimum.
     Optimal {
@@ -108,6 +109,15 @@ pub struct Refutation {
 }
 
 impl Outcome {
+    fn status(&self) -> Status {
+        match self {
+            Self::Optimal { .. } => Status::Optimal,
+            Self::Feasible(_) => Status::Feasible,
+            Self::Infeasible(_) => Status::Infeasible,
+            Self::Stopped { .. } => Status::Stopped,
+        }
+    }
+
     /// Optimal, unless there is a reason `why` the solve stopped.
     pub(crate) fn of(chain: Chain, multipliers: Multipliers, why: Option<Stop>) -> Self {
         match why {
@@ -139,12 +149,10 @@ impl Answer {
             Problem::Soft(_, strength) => report.soft = Some(*strength),
             Problem::Labyrinth(_) | Problem::Parry(_) => {}
         }
-        (report.status, report.reason) = match &outcome {
-            Outcome::Optimal { .. } => (Status::Optimal, None),
-            Outcome::Feasible(_) => (Status::Feasible, None),
-            Outcome::Infeasible(_) => (Status::Infeasible, None),
-            Outcome::Stopped { why, .. } => (Status::Stopped, Some(why.to_string())),
-        };
+        report.status = outcome.status();
+        if let Outcome::Stopped { why, .. } = &outcome {
+            report.reason = Some(why.to_string());
+        }
         Self {
             report,
             history: Vec::new(),
@@ -172,7 +180,7 @@ impl Answer {
 
     /// How the call ended.
     pub fn status(&self) -> Status {
-        self.report.status
+        self.outcome.status()
     }
 
     /// The verdict and its evidence.

@@ -50,7 +50,10 @@ pub use compare::{Comparison, compare};
 pub use error::Error;
 pub use lazy::{Lazy, States};
 pub use maxchain_dynamics as dynamics;
-pub use maxchain_dynamics::{Analysis, AnalysisOptions, Construction, Estimate, SimulationOptions, analyze, estimate, observed, simulate};
+pub use maxchain_dynamics::{
+    Analysis, AnalysisOptions, Construction, Estimate, SimulationOptions, analyze, estimate,
+    observed, simulate,
+};
 pub use maxchain_feasibility::{Backend, Farkas, Flow, Test};
 pub use maxchain_formats as formats;
 pub use maxchain_maxent::{Method, Sample};

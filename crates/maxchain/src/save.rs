@@ -132,7 +132,9 @@ impl Batch {
     pub fn add_table(&mut self, path: &Path, labels: &Labels, table: &Sparse) -> Result<(), Error> {
         let Some(Format::Delimited(separator)) = Format::of(path) else {
             let path = path.display();
-            return Err(Error::Usage(format!("{path}: a table's name must end in .csv or .tsv")));
+            return Err(Error::Usage(format!(
+                "{path}: a table's name must end in .csv or .tsv"
+            )));
         };
         self.add(path, |out| write_table(out, labels, table, separator))
     }

@@ -8,16 +8,16 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use maxchain_maxent::Sample;
-use maxchain_model::{Chain, Labels};
-use maxchain_numerics::Stop;
+use maxchain_model::Labels;
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Answer, Error, Multipliers, Outcome, Refutation, Report, Status, Witness, formats};
+use crate::{Answer, Error, Outcome, Report, Witness, formats};
 
 const NAME: &str = "maxchain-result";
 const VERSION: u32 = 1;
 
-/// The report's fields, then what its status calls for.
+/// The report's fields, then the evidence.
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "a saved result")]
 struct Stored<'a> {
@@ -31,24 +31,13 @@ struct Stored<'a> {
     history: Cow<'a, [Sample]>,
     labels: Labels,
     derived_weights: Option<Cow<'a, [f64]>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    chain: Option<Cow<'a, Chain>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    multipliers: Option<Cow<'a, Multipliers>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    witness: Option<Cow<'a, Witness>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    refutation: Option<Cow<'a, Refutation>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    stop: Option<Stop>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    last_iterate: Option<Cow<'a, Chain>>,
+    outcome: Cow<'a, Outcome>,
 }
 
 fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     match String::deserialize(deserializer)? {
         name if name == NAME => Ok(name),
-        name => Err(serde::de::Error::custom(format!(
+        name => Err(D::Error::custom(format!(
             "the format is {name:?}, but a saved result is {NAME:?}"
         ))),
     }
@@ -57,72 +46,32 @@ fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D:
 fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     match u32::deserialize(deserializer)? {
         VERSION => Ok(VERSION),
-        version => Err(serde::de::Error::custom(format!(
+        version => Err(D::Error::custom(format!(
             "the format has version {version}, but this release of maxchain reads version {VERSION}"
         ))),
     }
 }
 
-impl<'a> From<&'a Answer> for Stored<'a> {
-    fn from(answer: &'a Answer) -> Self {
-        let mut stored = Self {
+impl Serialize for Answer {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let stored = Stored {
             format: NAME.into(),
             version: VERSION,
-            report: Cow::Borrowed(&answer.report),
-            history: Cow::Borrowed(&answer.history),
-            labels: answer.labels.clone(),
-            derived_weights: answer.derived_weights.as_deref().map(Cow::Borrowed),
-            chain: None,
-            multipliers: None,
-            witness: None,
-            refutation: None,
-            stop: None,
-            last_iterate: None,
+            report: Cow::Borrowed(&self.report),
+            history: Cow::Borrowed(&self.history),
+            labels: self.labels.clone(),
+            derived_weights: self.derived_weights.as_deref().map(Cow::Borrowed),
+            outcome: Cow::Borrowed(&self.outcome),
         };
-        match &answer.outcome {
-            Outcome::Optimal { chain, multipliers } => {
-                stored.chain = Some(Cow::Borrowed(chain));
-                stored.multipliers = Some(Cow::Borrowed(multipliers));
-            }
-            Outcome::Feasible(witness) => stored.witness = Some(Cow::Borrowed(witness)),
-            Outcome::Infeasible(proof) => stored.refutation = Some(Cow::Borrowed(proof)),
-            Outcome::Stopped { why, last } => {
-                stored.stop = Some(why.clone());
-                stored.last_iterate = last.as_ref().map(Cow::Borrowed);
-            }
-        }
-        stored
+        stored.serialize(serializer)
     }
 }
 
-impl TryFrom<Stored<'_>> for Answer {
-    type Error = &'static str;
-
-    fn try_from(stored: Stored) -> Result<Self, Self::Error> {
-        let optimum = (stored.chain, stored.multipliers);
-        let verdict = (stored.witness, stored.refutation);
-        let stop = (stored.stop, stored.last_iterate);
-        let outcome = match (stored.report.status, optimum, verdict, stop) {
-            (Status::Optimal, (Some(chain), Some(multipliers)), (None, None), (None, None)) => {
-                Outcome::Optimal {
-                    chain: chain.into_owned(),
-                    multipliers: multipliers.into_owned(),
-                }
-            }
-            (Status::Feasible, (None, None), (Some(witness), None), (None, None)) => {
-                Outcome::Feasible(witness.into_owned())
-            }
-            (Status::Infeasible, (None, None), (None, Some(proof)), (None, None)) => {
-                Outcome::Infeasible(proof.into_owned())
-            }
-            (Status::Stopped, (None, None), (None, None), (Some(why), last)) => Outcome::Stopped {
-                why,
-                last: last.map(Cow::into_owned),
-            },
-            _ => return Err("the evidence is not of the kind that the status calls for"),
-        };
+impl<'de> Deserialize<'de> for Answer {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let stored = Stored::deserialize(deserializer)?;
         let states = stored.labels.len();
-        let has_labels = match &outcome {
+        let has_labels = match &*stored.outcome {
             Outcome::Optimal { chain, .. } | Outcome::Feasible(Witness::Optimum { chain, .. }) => {
                 chain.states() == states
             }
@@ -131,28 +80,18 @@ impl TryFrom<Stored<'_>> for Answer {
                 .all(|&(from, to)| (from.max(to) as usize) < states),
             _ => true,
         };
-        let answer = Self {
+        if !has_labels {
+            return Err(D::Error::custom(
+                "the evidence does not have one state for each label",
+            ));
+        }
+        Ok(Self {
             report: stored.report.into_owned(),
             history: stored.history.into_owned(),
             labels: stored.labels,
             derived_weights: stored.derived_weights.map(Cow::into_owned),
-            outcome,
-        };
-        has_labels
-            .then_some(answer)
-            .ok_or("the evidence does not have one state for each label")
-    }
-}
-
-impl Serialize for Answer {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Stored::from(self).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Answer {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::try_from(Stored::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+            outcome: stored.outcome.into_owned(),
+        })
     }
 }
 

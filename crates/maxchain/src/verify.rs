@@ -42,7 +42,7 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
             "its states are not the problem's, in the same order",
         ));
     }
-    if claimed.status == Status::Stopped {
+    if saved.status() == Status::Stopped {
         return Err(refuse("its run was stopped, so it proves nothing"));
     }
     let method: Method = claimed.method.parse().unwrap_or_default();
@@ -74,7 +74,9 @@ pub(crate) fn refuse(flaw: impl Display) -> Error {
 /// A stored 0 claims that its move is allowed, so the entries must be the allowed moves exactly.
 pub(crate) fn require_moves(matrix: &Sparse, moves: &Pattern) -> Result<(), Error> {
     let flaw = || refuse("its entries are not the problem's allowed moves");
-    (**matrix.pattern() == *moves).then_some(()).ok_or_else(flaw)
+    (**matrix.pattern() == *moves)
+        .then_some(())
+        .ok_or_else(flaw)
 }
 
 /// Whether each pair differs by at most the `part` of the greater, plus `floor`.

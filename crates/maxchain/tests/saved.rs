@@ -15,7 +15,8 @@ const UNCHECKED: [&str; 7] = [
     "seconds",
     "history",
     "tolerance",
-    "explanation", "potential",
+    "explanation",
+    "potential",
 ];
 
 /// Each kind of problem, with what `solve` and `feasibility` say.
@@ -123,12 +124,20 @@ fn no_single_change_to_a_saved_result_passes() {
 #[test]
 fn a_potential_that_need_not_fall_is_refused() {
     let mut answers = every_answer().into_iter();
-    let (_, problem, answer) = answers.find(|one| one.0 == "solve none-infeasible").unwrap();
+    let (_, problem, answer) = answers
+        .find(|one| one.0 == "solve none-infeasible")
+        .unwrap();
     let mut forged = serde_json::to_value(&answer).unwrap();
-    for height in forged["refutation"]["potential"].as_array_mut().unwrap() {
+    for height in forged["outcome"]["infeasible"]["potential"]
+        .as_array_mut()
+        .unwrap()
+    {
         *height = json!(-height.as_f64().unwrap());
     }
-    assert!(matches!(recheck(&problem, &forged.to_string()), Err(Error::NotVerified(_))));
+    assert!(matches!(
+        recheck(&problem, &forged.to_string()),
+        Err(Error::NotVerified(_))
+    ));
 }
 
 #[test]
@@ -191,14 +200,4 @@ fn a_later_version_is_refused_by_name() {
         .to_json();
     let error = Answer::from_json(&text.replace("\"version\":1", "\"version\":2")).unwrap_err();
     assert!(error.to_string().contains("version 2"), "{error}");
-}
-
-#[test]
-#[ignore]
-fn dump() {
-    let lines: String = every_answer()
-        .iter()
-        .map(|(n, _, a)| format!("{n}\t{}\n", a.to_json()))
-        .collect();
-    std::fs::write("tests/saved/version-1.tsv", lines).unwrap();
 }

@@ -62,7 +62,10 @@ pub fn simulate(args: &args::Simulate, terminal: &Terminal) -> Result<Exit, Erro
         }
         stop.is_none()
     };
-    let steps = (0..args.steps).zip(path).take_while(may_go_on).map(|(_, state)| state);
+    let steps = (0..args.steps)
+        .zip(path)
+        .take_while(may_go_on)
+        .map(|(_, state)| state);
     let print = |out: &mut dyn Write| -> io::Result<()> {
         match args.observed {
             true => formats::write_path(out, chain.labels(), maxchain::observed(&chain, steps)),
@@ -94,7 +97,10 @@ pub fn estimate(args: &args::Estimate, terminal: &Terminal) -> Result<Exit, Erro
     check_places(args.output.iter().chain(&args.errors), &inputs)?;
     terminal.begin("reading");
     let (labels, template) = formats::read_template(&args.template)?;
-    let paths = args.paths.iter().map(|path| formats::read_path(path, &labels));
+    let paths = args
+        .paths
+        .iter()
+        .map(|path| formats::read_path(path, &labels));
     let paths = paths.collect::<Result<Vec<_>, _>>()?;
     let estimate = maxchain::estimate(&labels, &template, &paths, args.level)?;
     write(terminal, |batch| {
