@@ -68,3 +68,10 @@ pub use report::{Achieved, Certificate, Report, Shift, Status};
 pub use save::{Batch, Format};
 pub use solve::{feasibility, solve, system};
 pub use verify::verify;
+
+/// Runs the Rust in the README and in the manual. Both paths also hold in the published package:
+/// Cargo rewrites the first, and copies what the second links to.
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+#[doc = include_str!("../library.md")]
+struct Manual;
