@@ -5,7 +5,11 @@ use maxchain_numerics::exact::{IBig, Whole, bit_length};
 use maxchain_numerics::{Control, Stop, with_whole};
 
 use crate::push_relabel::{Network, Preflow};
+use crate::start::start;
 use crate::{Flaw, Flow, ROUNDING_PARTS, Side, Verdict, check_flow, check_obstruction};
+
+/// Rounds in which excess and room take turns to travel. After them only one does, which is sure to end.
+const ALTERNATIONS: usize = 200;
 
 /// Evidence that has not been checked yet.
 enum Claim {
@@ -63,12 +67,8 @@ fn maximum_flow(
     hint: Option<&[f64]>,
     control: &Control,
 ) -> Result<Claim, Stop> {
-    let (backward, origin) = transport.moves().transpose_with_origin();
-    let network = Network {
-        forward: transport.moves(),
-        backward: &backward,
-        origin: &origin,
-    };
+    let network = Network::new(transport.moves());
+    let hint = hint.filter(|hint| hint.len() == transport.moves().len());
     let bits = bit_length(transport.sums().total) + 1;
     // Small counts are scaled up so that a hint's fractions survive rounding.
     let shift = if hint.is_some() {
@@ -78,8 +78,8 @@ fn maximum_flow(
     };
     let scale = IBig::ONE << shift;
     with_whole!(bits + shift, T => {
-        let mut preflow = start::<T>(transport, hint, shift);
-        network.drain(&mut preflow, control)?;
+        let mut preflow = start::<T>(transport, &network, hint, shift);
+        network.drain(&mut preflow, ALTERNATIONS, control)?;
         if preflow.balance.iter().all(|balance| *balance == T::default()) {
             return Ok(claim_flow(preflow.amounts, scale));
         }
@@ -92,29 +92,6 @@ fn claim_flow<T: Whole>(amounts: Vec<T>, scale: IBig) -> Claim {
     Claim::Flow(Flow::from_amounts(amounts, scale).expect("no push takes more than a move carries"))
 }
 
-/// The hint rounded down, with all weights times 2^`shift`.
-fn start<T: Whole>(transport: &Transport, hint: Option<&[f64]>, shift: usize) -> Preflow<T> {
-    let (moves, sums) = (transport.moves(), transport.sums());
-    let unit = T::from_small(1 << shift);
-    let mut balance = sums.rows.times(&unit);
-    balance.extend(sums.cols.times(&-unit));
-    let mut amounts = vec![T::default(); moves.len()];
-    if let Some(hint) = hint.filter(|hint| hint.len() == moves.len()) {
-        let (unsent, received) = balance.split_at_mut(moves.rows());
-        for (row, (unsent, weight)) in unsent.iter_mut().zip(sums.lifted_rows()).enumerate() {
-            for entry in moves.range(row).filter(|&entry| hint[entry] > 0.0) {
-                let amount =
-                    T::from_scaled(weight * hint[entry].min(1.0), shift as i32 - sums.lift())
-                        .min(unsent.clone());
-                *unsent -= &amount;
-                received[moves.indices()[entry] as usize] += &amount;
-                amounts[entry] = amount;
-            }
-        }
-    }
-    Preflow { amounts, balance }
-}
-
 /// The same preflow in units so fine that the rounding allowance is whole.
 fn refine<T: Whole, U: Whole>(preflow: Preflow<T>) -> Preflow<U> {
     let parts = U::from_small(ROUNDING_PARTS.into());
@@ -122,6 +99,7 @@ fn refine<T: Whole, U: Whole>(preflow: Preflow<T>) -> Preflow<U> {
     Preflow {
         amounts: refine(preflow.amounts),
         balance: refine(preflow.balance),
+        mirrored: preflow.mirrored,
     }
 }
 
@@ -134,50 +112,46 @@ fn allow_rounding<T: Whole>(
     scale: &IBig,
     control: &Control,
 ) -> Result<Claim, Stop> {
-    let (rows, sums, unit) = (network.forward.rows(), transport.sums(), T::from_big(scale));
-    let col_allowance = sums.cols.times(&unit);
-    preflow.balance[rows..]
-        .iter_mut()
-        .zip(&col_allowance)
-        .for_each(|(balance, allowance)| *balance -= allowance);
-    if let Some(overloaded) = network.drain(&mut preflow, control)? {
+    let (rows, nodes, sums, unit) = (
+        network.rows,
+        preflow.balance.len(),
+        transport.sums(),
+        T::from_big(scale),
+    );
+    let (row_allowance, col_allowance) = (sums.rows.times(&unit), sums.cols.times(&unit));
+    let widen = |balances: &mut [T], allowances: &[T]| {
+        balances
+            .iter_mut()
+            .zip(allowances)
+            .for_each(|(balance, allowance)| *balance -= allowance)
+    };
+    let mut excess = T::default();
+    preflow
+        .balance
+        .iter()
+        .filter(|balance| balance.is_positive())
+        .for_each(|balance| excess += balance);
+    widen(&mut preflow.balance[rows..], &col_allowance);
+    if excess.to_big() > sums.total * scale {
+        // The excess is more than all the allowance, so the problem is infeasible, and only the
+        // cut is wanted. Many small rooms reach the excess far sooner than it finds them.
+        preflow.mirror();
+        network.drain(&mut preflow, 0, control)?;
+        preflow.mirror();
+    } else {
+        network.drain(&mut preflow, 0, control)?;
+    }
+    if let Some(overloaded) = network.reached_by_excess(&preflow, 0..rows) {
         return Ok(Claim::Set(Side::Overloaded, overloaded));
     }
 
     // In the mirror image a column's shortfall is excess, and what it was raised by is room.
-    let shortfall = preflow
-        .balance
-        .split_off(rows)
-        .into_iter()
-        .zip(&col_allowance)
-        .map(|(mut balance, allowance)| {
-            balance += allowance;
-            -balance
-        });
-    let balance = shortfall.chain(sums.rows.times(&-unit)).collect();
-    let amounts = network
-        .origin
-        .iter()
-        .map(|&entry| std::mem::take(&mut preflow.amounts[entry as usize]))
-        .collect();
-    let mut mirrored = Preflow { amounts, balance };
-    let mut origin = vec![0; network.origin.len()];
-    network
-        .origin
-        .iter()
-        .zip(0..)
-        .for_each(|(&entry, arc)| origin[entry as usize] = arc);
-    let mirror = Network {
-        forward: network.backward,
-        backward: network.forward,
-        origin: &origin,
-    };
-    if let Some(starved) = mirror.drain(&mut mirrored, control)? {
-        return Ok(Claim::Set(Side::Starved, starved));
-    }
-    let amounts = origin
-        .iter()
-        .map(|&arc| std::mem::take(&mut mirrored.amounts[arc as usize]))
-        .collect();
-    Ok(claim_flow(amounts, scale * ROUNDING_PARTS))
+    preflow.mirror();
+    widen(&mut preflow.balance[rows..], &col_allowance);
+    widen(&mut preflow.balance[..rows], &row_allowance);
+    network.drain(&mut preflow, 0, control)?;
+    Ok(match network.reached_by_excess(&preflow, rows..nodes) {
+        Some(starved) => Claim::Set(Side::Starved, starved),
+        None => claim_flow(preflow.amounts, scale * ROUNDING_PARTS),
+    })
 }

@@ -17,6 +17,7 @@ mod forced;
 mod lp;
 mod push_relabel;
 mod repair;
+mod start;
 
 pub use check::{Flaw, check_flow, check_obstruction};
 pub use evidence::{Farkas, Feasible, Flow, Obstruction, Side, Verdict};
