@@ -175,9 +175,13 @@ fn normalise(row: &mut [f64]) {
         std::array::from_fn(|lane| sums[lane] + chunk[lane])
     });
     let total = rest.iter().sum::<f64>() + ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3]));
+    let inverse = total.recip();
     for share in row {
-        // Dividing, rather than multiplying by the inverse, keeps a lone move at exactly 1.
-        let quotient = *share / total;
+        let quotient = if *share == total {
+            1.0
+        } else {
+            *share * inverse
+        };
         *share = if quotient < f64::MIN_POSITIVE {
             0.0
         } else {

@@ -105,6 +105,14 @@ impl Restriction {
             .unwrap_or(beta)
     }
 
+    /// log β of the part, on the whole's columns.
+    pub fn whole_logs(&self, beta: &Beta) -> Vec<f64> {
+        self.origin.as_ref().map_or_else(
+            || beta.logs(),
+            |origin| beta.scatter(&origin.cols, origin.whole_cols).logs(),
+        )
+    }
+
     /// The rows of the `whole` under the part's β: 0 on removed moves, uniform at weight 0.
     pub fn whole_rows(&self, whole: &Transport, beta: &Beta) -> Vec<f64> {
         let shares = beta.rows(&self.transport);

@@ -2,12 +2,12 @@
 
 use maxchain_feasibility::{Feasible, Verdict, decide};
 use maxchain_model::Transport;
-use maxchain_numerics::{Sparse, Stop, parallel};
+use maxchain_numerics::{Sparse, Stop};
 
 use crate::beta::Beta;
 use crate::check::{Zeros, assess_rows};
+use crate::newton::Interior;
 use crate::restriction::Restriction;
-use crate::sweeps::Pace;
 use crate::trace::Trace;
 use crate::{
     Method, Outcome, Scaled, Settings, Solution, alpha_beta, bernoulli, conic, newton, sweeps,
@@ -15,6 +15,9 @@ use crate::{
 
 /// The least share of the total weight for which the entries that matter still fit an `f64`.
 const LEAST_SHARE: f64 = 1e-305;
+
+/// Moves beyond which Newton is tried before the max-flow.
+const HOPEFUL_MOVES: usize = 5_000;
 
 /// Finds the solution of `transport` nearest to its kernel, or proves that there is none.
 ///
@@ -96,72 +99,52 @@ impl Run<'_> {
         }
     }
 
-    /// The closed form or sweeps, before anything is known about feasibility.
+    /// Whatever is worth trying before anything is known about feasibility.
     fn open(&mut self, live: &Restriction, warm: Option<Beta>) -> Result<Opening, Stop> {
         let (part, auto) = (&live.transport, self.settings.method == Method::Auto);
-        let mut zeros = Zeros::ToProve;
-        let (beta, converged, method) =
-            if let Some(beta) = bernoulli::closed_form(part).filter(|_| auto) {
-                (beta, true, "bernoulli")
-            } else if auto && sweeps::is_symmetric(part) {
-                if self.transport.supply().least_share() > 0.0 && part.moves().has_diagonal() {
-                    zeros = Zeros::NoneBySymmetry;
-                }
-                let cold = || {
-                    part.demand()
-                        .shares()
-                        .iter()
-                        .map(|share| {
-                            (share * part.demand().len() as f64 / part.moves().len().max(1) as f64)
-                                .sqrt()
-                        })
-                        .collect()
-                };
-                let mut x = warm
-                    .and_then(|beta| live.restrict(beta).values())
-                    .unwrap_or_else(cold);
-                let converged = sweeps::symmetric(
+        let may_stay = part.is_stationary() && part.moves().has_diagonal();
+        let warm = warm.map(|beta| live.restrict(beta));
+        let (mut beta, mut converged_by) =
+            match (bernoulli::closed_form(part).filter(|_| auto), warm) {
+                (Some(beta), _) => (beta, Some("bernoulli")),
+                (None, Some(beta)) if beta.values().is_none() => (beta, None),
+                (None, warm) => sweeps::while_fast(
                     part,
-                    &mut x,
-                    Pace::new(0.25 * self.tolerance, 20, 200),
+                    warm.and_then(|beta| beta.values()),
+                    auto.then_some(self.tolerance),
                     &mut self.trace,
-                )?;
-                (Beta::from_values(&x), converged, "symmetric")
-            } else {
-                let start = warm.map(|beta| live.restrict(beta));
-                let mut beta = match start.as_ref().map(Beta::values) {
-                    Some(Some(values)) => values,
-                    Some(None) => {
-                        return Ok(Opening::Started(
-                            live.extend(start.expect("matched above")),
-                            None,
-                        ));
-                    }
-                    None => part
-                        .demand()
-                        .shares()
-                        .iter()
-                        .map(|share| share.sqrt())
-                        .collect(),
-                };
-                // A Newton solve costs about this many sweeps; far more on a small problem.
-                let patience = if !auto {
-                    0
-                } else if parallel::is_large(part.moves().len()) {
-                    60
-                } else {
-                    150
-                };
-                let converged = sweeps::alternate(
-                    part,
-                    &mut beta,
-                    Pace::new(0.02 * self.tolerance, 8, patience),
-                    &mut self.trace,
-                )?;
-                (Beta::from_values(&beta), converged && auto, "sweeps")
+                )?,
             };
-        if converged {
-            let solution = self.judge(self.transport, live, beta.clone(), zeros);
+        // On a large map a max-flow costs more than Newton's method, whose answer would prove as much.
+        if converged_by.is_none()
+            && !may_stay
+            && part.moves().len() > HOPEFUL_MOVES
+            && !sweeps::has_tight_state(part)
+        {
+            let ended = newton::minimise(
+                part,
+                &mut beta,
+                self.tolerance,
+                Interior::Hoped,
+                &mut self.trace,
+            );
+            self.trace.control().check()?;
+            converged_by = ended.is_ok().then_some(Method::Newton.name());
+        }
+        if let Some(method) = converged_by {
+            let reversible = method == sweeps::SYMMETRIC
+                && may_stay
+                && self.transport.supply().least_share() > 0.0;
+            let solution = self.judge(
+                self.transport,
+                live,
+                &beta,
+                if reversible {
+                    Zeros::NoneBySymmetry
+                } else {
+                    Zeros::ToProve
+                },
+            );
             match &solution.assessment.flaw {
                 None => {
                     self.method = method;
@@ -170,8 +153,8 @@ impl Run<'_> {
                 Some(flaw) => log::debug!("{method} converged, but {flaw}"),
             }
         }
-        let hint = live.whole_rows(self.transport, &beta);
-        Ok(Opening::Started(live.extend(beta), Some(hint)))
+        let hint = (!may_stay).then(|| live.whole_rows(self.transport, &beta));
+        Ok(Opening::Started(live.extend(beta), hint))
     }
 
     /// Runs the solver proper, on the moves that some solution uses.
@@ -197,15 +180,21 @@ impl Run<'_> {
         let (last, ended) = match self.settings.method {
             Method::Auto | Method::Newton => {
                 self.method = Method::Newton.name();
-                let ended = newton::minimise(part, &mut beta, self.tolerance, &mut self.trace);
-                (Some(self.judge(&whole, &free, beta, zeros)), ended)
+                let ended = newton::minimise(
+                    part,
+                    &mut beta,
+                    self.tolerance,
+                    Interior::Proven,
+                    &mut self.trace,
+                );
+                (Some(self.judge(&whole, &free, &beta, zeros)), ended)
             }
             Method::AlphaBeta => self.alpha_beta(&whole, &free, &beta, zeros),
             Method::Conic => {
                 let (log_beta, ended) = conic::log_beta(part, self.tolerance, &mut self.trace);
                 let finite = log_beta.filter(|logs| logs.iter().all(|log| log.is_finite()));
                 (
-                    finite.map(|logs| self.judge(&whole, &free, Beta::from_logs(&logs), zeros)),
+                    finite.map(|logs| self.judge(&whole, &free, &Beta::from_logs(&logs), zeros)),
                     ended,
                 )
             }
@@ -247,7 +236,7 @@ impl Run<'_> {
         let mut target = 0.5 * self.tolerance;
         loop {
             let ended = alpha_beta::iterate(&free.transport, &mut beta, target, &mut self.trace);
-            let solution = self.judge(whole, free, Beta::from_values(&beta), zeros);
+            let solution = self.judge(whole, free, &Beta::from_values(&beta), zeros);
             target *= 0.1;
             if ended.is_err() || solution.assessment.flaw.is_none() || target < f64::EPSILON {
                 return (Some(solution), ended);
@@ -256,9 +245,9 @@ impl Run<'_> {
     }
 
     /// The matrix of a part's β, as the checker sees it.
-    fn judge(&self, whole: &Transport, part: &Restriction, beta: Beta, zeros: Zeros) -> Solution {
-        let shares = part.whole_rows(whole, &beta);
-        let log_beta = part.extend(beta).logs();
+    fn judge(&self, whole: &Transport, part: &Restriction, beta: &Beta, zeros: Zeros) -> Solution {
+        let shares = part.whole_rows(whole, beta);
+        let log_beta = part.whole_logs(beta);
         let assessment = assess_rows(whole, &shares, &log_beta, zeros, self.tolerance);
         Solution {
             matrix: Sparse::new(whole.moves().clone(), shares),

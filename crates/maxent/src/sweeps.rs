@@ -2,16 +2,60 @@
 //! max-flow and Newton a start on the others.
 
 use maxchain_model::Transport;
-use maxchain_numerics::Stop;
 use maxchain_numerics::kernel::Kernel;
+use maxchain_numerics::{Stop, parallel};
+use multiversion::multiversion;
 
+use crate::beta::Beta;
 use crate::trace::{Trace, worst_miss};
 
 /// Sweeps over which the rate of convergence is measured.
 const WINDOW: usize = 4;
 
+/// The names of the two iterations in reports.
+pub(crate) const SYMMETRIC: &str = "symmetric";
+const ALTERNATE: &str = "sweeps";
+
+/// Sweeps from `start`, and names the iteration if it reached `tolerance`. Without one, it only
+/// takes the few sweeps that Newton's method wants first.
+pub(crate) fn while_fast(
+    transport: &Transport,
+    start: Option<Vec<f64>>,
+    tolerance: Option<f64>,
+    trace: &mut Trace,
+) -> Result<(Beta, Option<&'static str>), Stop> {
+    let (weights, moves) = (transport.demand().shares(), transport.moves().len());
+    let degree = moves.max(1) as f64 / weights.len() as f64;
+    let mut beta = start.unwrap_or_else(|| {
+        weights
+            .iter()
+            .map(|weight| (weight / degree).sqrt())
+            .collect()
+    });
+    // The patience is what a Newton solve costs in sweeps: far more on a small problem.
+    let converged_by = match tolerance {
+        Some(tolerance) if is_symmetric(transport) => symmetric(
+            transport,
+            &mut beta,
+            Pace::new(0.25 * tolerance, 20, 200),
+            trace,
+        )?
+        .then_some(SYMMETRIC),
+        Some(tolerance) => {
+            let pace = Pace::new(
+                0.02 * tolerance,
+                8,
+                if parallel::is_large(moves) { 60 } else { 150 },
+            );
+            alternate(transport, &mut beta, pace, trace)?.then_some(ALTERNATE)
+        }
+        None => alternate(transport, &mut beta, Pace::new(1e-14, 8, 0), trace).map(|_| None)?,
+    };
+    Ok((Beta::from_values(&beta), converged_by))
+}
+
 /// Says when sweeping should end.
-pub(crate) struct Pace {
+struct Pace {
     target: f64,
     /// The most sweeps that it is worth expecting still to need.
     patience: f64,
@@ -21,7 +65,7 @@ pub(crate) struct Pace {
 
 impl Pace {
     /// Sweeps at least `least` times, then for as long as `patience` more would reach `target`.
-    pub fn new(target: f64, least: usize, patience: usize) -> Self {
+    fn new(target: f64, least: usize, patience: usize) -> Self {
         Self {
             target,
             patience: patience as f64,
@@ -60,7 +104,7 @@ fn is_usable(values: &[f64]) -> bool {
 }
 
 /// Sinkhorn's iteration (8)–(9) on `beta`. Returns whether it converged.
-pub(crate) fn alternate(
+fn alternate(
     transport: &Transport,
     beta: &mut Vec<f64>,
     mut pace: Pace,
@@ -73,7 +117,7 @@ pub(crate) fn alternate(
             pull.iter().zip(&*beta).map(|(pull, beta)| pull * beta),
             demand,
         );
-        trace.step("sweeps", residual)?;
+        trace.step(ALTERNATE, residual)?;
         if let Some(converged) = pace.verdict(residual) {
             return Ok(converged);
         }
@@ -88,23 +132,17 @@ pub(crate) fn alternate(
 }
 
 /// Whether the answer is reversible, so that one vector x gives J(d, e) = x(d) x(e).
-pub(crate) fn is_symmetric(transport: &Transport) -> bool {
+fn is_symmetric(transport: &Transport) -> bool {
     transport.kernel().is_none() && transport.is_stationary() && transport.moves().is_symmetric()
 }
 
 /// Solves x·(L·x) = π̂ for a [symmetric](is_symmetric) problem. Returns whether it converged.
-///
-/// Near the answer the Jacobian is I + P̂, whose spectrum lies in [0.4, 2] unless the graph is
-/// nearly bipartite. The heavy-ball constants are the best for that interval, and converge outside
-/// it too. Far from the answer a state takes the safe step x ← x·√(π̂ / (x·L·x)).
-pub(crate) fn symmetric(
+fn symmetric(
     transport: &Transport,
     x: &mut Vec<f64>,
     mut pace: Pace,
     trace: &mut Trace,
 ) -> Result<bool, Stop> {
-    const STEP: f64 = 0.955;
-    const MOMENTUM: f64 = 0.146;
     let kernel = kernel(transport);
     let inverse: Vec<f64> = transport
         .demand()
@@ -115,19 +153,15 @@ pub(crate) fn symmetric(
     let (mut next, mut velocity) = (vec![0.0; x.len()], vec![0.0; x.len()]);
     loop {
         let current = x.as_slice();
-        let residual =
-            kernel.map_rows(current, &mut next, &mut velocity, |state, sum, velocity| {
-                let ratio = current[state] * sum * inverse[state];
-                let miss = ratio - 1.0;
-                if miss.abs() < 0.3 {
-                    *velocity = MOMENTUM * *velocity - STEP * miss;
-                    (current[state] + current[state] * *velocity, miss.abs())
-                } else {
-                    *velocity = 0.0;
-                    (current[state] / ratio.sqrt(), miss.abs().max(ratio.recip()))
-                }
-            });
-        trace.step("symmetric", residual)?;
+        let residual = kernel.map_rows(
+            current,
+            &mut next,
+            &mut velocity,
+            |states, sums, velocity| {
+                heavy_ball(&current[states.clone()], &inverse[states], sums, velocity)
+            },
+        );
+        trace.step(SYMMETRIC, residual)?;
         if residual.is_infinite() {
             *x = transport.demand().shares().to_vec();
             return Ok(false);
@@ -137,4 +171,57 @@ pub(crate) fn symmetric(
         }
         std::mem::swap(x, &mut next);
     }
+}
+
+/// Replaces `sums`, which hold L·x, by the next x. Returns the worst miss of this one.
+///
+/// Near the answer the Jacobian is I + P̂, whose spectrum lies in [0.4, 2] unless the graph is
+/// nearly bipartite. The heavy-ball constants are the best for that interval, and converge outside
+/// it too. Far from the answer a state takes the safe step x ← x·√(π̂ / (x·L·x)).
+#[multiversion(targets("x86_64+avx2"))]
+fn heavy_ball(x: &[f64], inverse_weights: &[f64], sums: &mut [f64], velocity: &mut [f64]) -> f64 {
+    const STEP: f64 = 0.955;
+    const MOMENTUM: f64 = 0.146;
+    let mut worst = 0;
+    for (((&x, inverse), sum), velocity) in x.iter().zip(inverse_weights).zip(sums).zip(velocity) {
+        let ratio = x * *sum * inverse;
+        let miss = ratio - 1.0;
+        let (near, root) = (miss.abs() < 0.3, 1.0 / ratio.sqrt());
+        *velocity = if near {
+            MOMENTUM * *velocity - STEP * miss
+        } else {
+            0.0
+        };
+        *sum = x * if near { 1.0 + *velocity } else { root };
+        // A ratio far below 1 is as bad as one far above.
+        worst = worst.max(
+            (if miss <= -0.3 { root * root } else { miss })
+                .abs()
+                .to_bits() as i64,
+        );
+    }
+    f64::from_bits((worst as u64).min(f64::INFINITY.to_bits()))
+}
+
+/// Whether some single row or column needs all that its neighbours have, or more: the usual sign
+/// of an infeasible problem, or of one with forced zeros.
+pub(crate) fn has_tight_state(transport: &Transport) -> bool {
+    let (moves, supply, demand) = (
+        transport.moves(),
+        transport.supply().shares(),
+        transport.demand().shares(),
+    );
+    let is_tight = |own: f64, neighbours: f64| own > (1.0 - 1e-9) * neighbours;
+    let mut predecessors = vec![0.0; demand.len()];
+    let mut tight = false;
+    for (cols, &own) in moves.rows_in(0..supply.len()).zip(supply) {
+        tight |= is_tight(own, cols.iter().map(|&col| demand[col as usize]).sum());
+        cols.iter()
+            .for_each(|&col| predecessors[col as usize] += own);
+    }
+    tight
+        || demand
+            .iter()
+            .zip(predecessors)
+            .any(|(&own, neighbours)| is_tight(own, neighbours))
 }

@@ -118,6 +118,33 @@ impl Forest {
         }
     }
 
+    /// The heaviest forest among every `stride`-th move of each row. On a dense graph it spans as
+    /// well, with links not much lighter, at a fraction of the cost.
+    pub fn sampled(flow: RowFlow, stride: usize) -> Self {
+        let pattern = flow.pattern;
+        let (mut starts, mut origin) = (vec![0], Vec::new());
+        for row in 0..pattern.rows() {
+            origin.extend(pattern.range(row).skip(row % stride).step_by(stride));
+            starts.push(origin.len() as u32);
+        }
+        let (indices, shares): (_, Vec<f64>) = origin
+            .iter()
+            .map(|&entry| (pattern.indices()[entry], flow.shares[entry]))
+            .unzip();
+        let sample = Pattern::from_rows(pattern.cols(), starts, indices)
+            .expect("a sample of sorted rows is sorted");
+        let mut forest = Self::heaviest(RowFlow {
+            pattern: &sample,
+            shares: &shares,
+            ..flow
+        });
+        forest
+            .links
+            .iter_mut()
+            .for_each(|link| link.entry = origin[link.entry as usize] as u32);
+        forest
+    }
+
     /// The tree of each node.
     pub fn trees(&self) -> Components {
         let mut trees = self.levels[0].clone();

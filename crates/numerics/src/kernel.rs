@@ -1,5 +1,7 @@
 //! The products that matrix scaling repeats, on sparse or dense storage.
 
+use std::ops::Range;
+
 use multiversion::multiversion;
 
 use crate::Pattern;
@@ -45,32 +47,29 @@ impl<'a> Kernel<'a> {
         Self { pattern, storage }
     }
 
-    /// Sets `out[d] = finish(d, (K·x)[d], &mut state[d])`, and returns the greatest score that
-    /// `finish` gives with it. A NaN score counts as infinite.
+    /// Sets `out` to K·`x`, and hands each stretch of it to `finish` while it is still in cache,
+    /// with its rows and their `state`. Returns the greatest of `finish`'s scores.
     pub fn map_rows<S: Send>(
         &self,
         x: &[f64],
         out: &mut [f64],
         state: &mut [S],
-        finish: impl Fn(usize, f64, &mut S) -> (f64, f64) + Sync,
+        finish: impl Fn(Range<usize>, &mut [f64], &mut [S]) -> f64 + Sync,
     ) -> f64 {
-        let blocks = self.pattern.blocks();
-        let padded = self.padded(x);
+        let (blocks, padded) = (self.pattern.blocks(), self.padded(x));
         let scores = blocks.run(
             blocks.split(out).zip(blocks.split(state)),
             |rows, (out, state)| {
-                let (mut worst, mut sum) = (0.0, 0.0);
-                for ((row, out), state) in rows.zip(out).zip(state) {
-                    let (value, score) = finish(row, self.row_product(row, x, &padded), state);
-                    *out = value;
-                    worst = if score > worst { score } else { worst };
-                    sum += score;
-                }
-                if f64::is_nan(sum) {
-                    f64::INFINITY
+                if let Storage::Ones = self.storage {
+                    out.iter_mut()
+                        .zip(self.pattern.rows_in(rows.clone()))
+                        .for_each(|(out, cols)| *out = gather(cols, x));
                 } else {
-                    worst
+                    out.iter_mut()
+                        .zip(rows.clone())
+                        .for_each(|(out, row)| *out = self.row_product(row, x, &padded));
                 }
+                finish(rows, out, state)
             },
         );
         scores.into_iter().fold(0.0, f64::max)
@@ -112,7 +111,7 @@ impl<'a> Kernel<'a> {
     fn row_product(&self, row: usize, x: &[f64], padded: &[Lanes]) -> f64 {
         let cols = self.pattern.row(row).iter();
         match &self.storage {
-            Storage::Ones => cols.map(|&col| x[col as usize]).sum(),
+            Storage::Ones => gather(cols.as_slice(), x),
             Storage::Values(values) => cols
                 .zip(&values[self.pattern.range(row)])
                 .map(|(&col, value)| value * x[col as usize])
@@ -131,6 +130,16 @@ impl<'a> Kernel<'a> {
             Vec::new()
         }
     }
+}
+
+#[inline(always)]
+fn gather(cols: &[u32], x: &[f64]) -> f64 {
+    let (fours, rest) = cols.as_chunks::<4>();
+    let at = |col: u32| x[col as usize];
+    let sum = fours.iter().fold(0.0, |sum, &[a, b, c, d]| {
+        sum + ((at(a) + at(b)) + (at(c) + at(d)))
+    });
+    rest.iter().fold(sum, |sum, &col| sum + at(col))
 }
 
 fn pack(pattern: &Pattern) -> Vec<u8> {

@@ -8,11 +8,10 @@ use crate::Pattern;
 pub struct Layers {
     /// Every node, layer by layer and part by part.
     pub order: Vec<u32>,
-    /// The most layers in one part: few on an expander, many on a map.
-    pub depth: usize,
+    /// The most layers in one part.
+    depth: usize,
     /// The sum of the layers' cubed widths, which estimates the work of eliminating them in turn.
     pub banded_work: f64,
-    rows: usize,
 }
 
 impl Layers {
@@ -54,22 +53,32 @@ impl Layers {
             order,
             depth,
             banded_work,
-            rows,
         }
     }
 
-    /// The rows and the columns in this order. The layers then describe the renumbered pattern.
-    pub fn renumber(&mut self) -> (Vec<u32>, Vec<u32>) {
-        let (mut rows, mut cols) = (Vec::new(), Vec::new());
-        for node in &mut self.order {
-            let (side, offset) = if (*node as usize) < self.rows {
-                (&mut rows, 0)
-            } else {
-                (&mut cols, self.rows as u32)
-            };
-            side.push(*node - offset);
-            *node = offset + side.len() as u32 - 1;
-        }
+    /// Whether the layers are few, as in a link graph and unlike a map.
+    pub fn is_expander(&self) -> bool {
+        self.depth <= 30
+    }
+
+    /// The rows and the columns of `pattern` in about this order. The layers then describe the
+    /// renumbered pattern.
+    pub fn renumber(&mut self, pattern: &Pattern) -> (Vec<u32>, Vec<u32>) {
+        let offset = pattern.rows() as u32;
+        let (mut rows, mut cols): (Vec<u32>, Vec<u32>) =
+            self.order.iter().partition(|&&node| node < offset);
+        // Runs of equal length make the end of each row's loop predictable.
+        rows.chunks_mut(512)
+            .for_each(|window| window.sort_by_cached_key(|&row| pattern.range(row as usize).len()));
+        let mut renumbered = vec![0; self.order.len()];
+        rows.iter()
+            .chain(&cols)
+            .zip(0..)
+            .for_each(|(&node, new)| renumbered[node as usize] = new);
+        self.order
+            .iter_mut()
+            .for_each(|node| *node = renumbered[*node as usize]);
+        cols.iter_mut().for_each(|col| *col -= offset);
         (rows, cols)
     }
 }

@@ -145,6 +145,14 @@ impl Pattern {
         &self.indices[self.range(row)]
     }
 
+    /// The columns of each of some consecutive rows.
+    #[inline]
+    pub fn rows_in(&self, rows: Range<usize>) -> impl Iterator<Item = &[u32]> {
+        self.starts[rows.start..=rows.end]
+            .windows(2)
+            .map(|ends| &self.indices[ends[0] as usize..ends[1] as usize])
+    }
+
     /// The number of the entry at (`row`, `col`), if there is one.
     #[inline]
     pub fn find(&self, row: usize, col: usize) -> Option<usize> {
@@ -274,7 +282,11 @@ impl Pattern {
 
     /// Whether the pattern is square with every diagonal entry.
     pub fn has_diagonal(&self) -> bool {
-        self.rows() == self.cols && (0..self.cols).all(|row| self.find(row, row).is_some())
+        self.rows() == self.cols
+            && self
+                .rows_in(0..self.cols)
+                .zip(0..)
+                .all(|(cols, row)| cols.contains(&row))
     }
 
     /// Whether the pattern equals its transpose.

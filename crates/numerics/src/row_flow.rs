@@ -22,7 +22,7 @@ impl RowFlow<'_> {
 
     /// The (column, flow) of one row's moves.
     #[inline]
-    pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> {
+    pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone {
         let (weight, shares) = (self.weights[row], &self.shares[self.pattern.range(row)]);
         self.pattern
             .row(row)

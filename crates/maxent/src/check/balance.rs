@@ -8,7 +8,7 @@ use maxchain_numerics::RowFlow;
 use maxchain_numerics::components::Components;
 use maxchain_numerics::forest::{Forest, Link};
 use maxchain_numerics::parallel::tabulate;
-use maxchain_numerics::routing::corrections;
+use maxchain_numerics::routing::{Sums, corrections};
 
 use super::rows::Rows;
 
@@ -28,15 +28,28 @@ pub(crate) fn relative_change(flow: RowFlow, link: &Link, correction: f64) -> f6
 }
 
 /// Repairs the flow in exact arithmetic. The shares must lie in [0, 1].
-pub(super) fn exact(transport: &Transport, shares: &[f64]) -> Repair {
+///
+/// Any forest gives a true bound, so on a dense graph a sample is tried before all the moves. It
+/// serves if it spans the whole graph, and so joins all that the flow does.
+pub(super) fn exact(transport: &Transport, shares: &[f64], most_imbalance: f64) -> Repair {
     let sums = transport.sums();
     let flow = RowFlow {
         pattern: transport.moves(),
         weights: &sums.lifted_rows(),
         shares,
     };
-    let forest = Forest::heaviest(flow);
-    let found = corrections(flow, &forest, sums);
+    let stride = shares.len() / (8 * flow.nodes());
+    let sample = (stride >= 4)
+        .then(|| Forest::sampled(flow, stride))
+        .filter(|forest| forest.links.len() + 1 == flow.nodes());
+    let settled = sample
+        .map(|forest| along(&forest, flow, sums))
+        .filter(|repair| repair.imbalance <= most_imbalance);
+    settled.unwrap_or_else(|| along(&Forest::heaviest(flow), flow, sums))
+}
+
+fn along(forest: &Forest, flow: RowFlow, sums: Sums) -> Repair {
+    let found = corrections(flow, forest, sums);
     if !found.closed {
         return Repair {
             imbalance: f64::INFINITY,

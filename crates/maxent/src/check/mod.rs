@@ -126,7 +126,7 @@ pub(crate) fn assess_rows(
     {
         Some(imbalance) => (imbalance, Some(Cow::Owned(Vec::new()))),
         None => {
-            let repair = balance::exact(transport, shares);
+            let repair = balance::exact(transport, shares, most_imbalance);
             let proven = || {
                 repair.joined.as_ref().map(|joined| {
                     if rows.zeros.is_empty() {

@@ -143,50 +143,54 @@ impl Reader<'_> {
                     .all(|share| (share * shares.len() as f64 - 1.0).abs() <= self.slack);
                 continue;
             }
-            let (mut sum, mut all_positive) = (0.0, true);
-            for (&col, &share) in cols.iter().zip(shares) {
-                tally.inflow[col as usize] += weight * share;
-                sum += share;
-                all_positive &= (share > 0.0) & (share <= 1.0);
-            }
-            tally.worst_row = tally.worst_row.max((sum - 1.0).abs());
+            let plain = beta
+                .filter(|_| !cols.is_empty())
+                .and_then(|beta| self.read_plain(cols, shares, weight, beta, &mut tally));
             let entropy;
-            (*log_alpha, entropy) = match beta {
-                Some(beta) if all_positive && !cols.is_empty() => {
-                    self.read_plain(cols, shares, beta, &mut tally)
-                }
-                _ => self.read_in_logs(row, &mut tally),
-            };
+            (*log_alpha, entropy) = plain.unwrap_or_else(|| self.read_in_logs(row, &mut tally));
             tally.entropy += weight * entropy;
         }
         tally
     }
 
-    /// log α and the entropy of a row with no zero, at one logarithm for the whole row.
+    /// Tallies a row with no zero, and returns its log α and entropy at one logarithm for them all.
     #[inline]
     fn read_plain(
         &self,
         cols: &[u32],
         shares: &[f64],
+        weight: f64,
         beta: &[f64],
         tally: &mut Tally,
-    ) -> (f64, f64) {
+    ) -> Option<(f64, f64)> {
+        if !shares.iter().fold(true, |proper, &share| {
+            proper & (share > 0.0) & (share <= 1.0)
+        }) {
+            return None;
+        }
         // α is read off the first entry. The row's sum, checked apart, makes it that of (9).
         let alpha = shares[0] / beta[cols[0] as usize];
-        let (mut mean_log_beta, mut fits) = (0.0, true);
+        let (log_beta, inflow) = (
+            &self.log_beta[..beta.len()],
+            &mut tally.inflow[..beta.len()],
+        );
+        let (mut sum, mut mean_log_beta, mut fits) = (0.0, 0.0, true);
         for (&col, &share) in cols.iter().zip(shares) {
             fits &= (alpha * beta[col as usize] - share).abs() <= self.slack * share;
-            mean_log_beta += share * self.log_beta[col as usize];
+            inflow[col as usize] += weight * share;
+            sum += share;
+            mean_log_beta += share * log_beta[col as usize];
         }
         tally.misshapen |= !fits;
+        tally.worst_row = tally.worst_row.max((sum - 1.0).abs());
         let log_alpha = alpha.ln();
-        (log_alpha, -log_alpha - mean_log_beta)
+        Some((log_alpha, -log_alpha - mean_log_beta))
     }
 
     /// The same for any row, at one logarithm for each entry.
     fn read_in_logs(&self, row: usize, tally: &mut Tally) -> (f64, f64) {
         let moves = self.transport.moves();
-        let (mut log_alpha, mut entropy) = (None, 0.0);
+        let (mut log_alpha, mut entropy, mut sum) = (None, 0.0, 0.0);
         for entry in moves.range(row) {
             let share = self.shares[entry];
             tally.improper |= !(0.0..=1.0).contains(&share);
@@ -203,7 +207,11 @@ impl Reader<'_> {
             let implied = log_share - log_prior - self.log_beta[moves.indices()[entry] as usize];
             tally.misshapen |= (implied - *log_alpha.get_or_insert(implied)).abs() > self.slack;
             entropy -= share * log_share;
+            sum += share;
+            tally.inflow[moves.indices()[entry] as usize] +=
+                self.transport.supply().shares()[row] * share;
         }
+        tally.worst_row = tally.worst_row.max((sum - 1.0).abs());
         (log_alpha.unwrap_or(0.0), entropy)
     }
 }

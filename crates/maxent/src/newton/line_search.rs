@@ -10,9 +10,9 @@ const SAFE_CHANGE: f64 = 0.5;
 
 /// U along a step δ in log β. With Δ(d, e) = δ(e) less row d's mean of δ,
 ///
-/// U(t) − U(0) = Σ_d π̂(d) log(1 + Σ_e P(d, e)(e^{tΔ} − 1 − tΔ)) − t Σ J Δ².
+/// U(t) − U(0) ≤ Σ J (e^{tΔ} − 1 − tΔ) − t Σ J Δ².
 ///
-/// Every term is of second order, so rows that the step leaves alone add no rounding error, and a
+/// The bound, unlike U, forbids a step that leaves a whole row on one move. Every term is of second order, so rows that the step leaves alone add no rounding error, and a
 /// step that only matters to light states is judged as well as any other.
 pub(super) struct Line<'a> {
     transport: &'a Transport,
@@ -20,9 +20,9 @@ pub(super) struct Line<'a> {
     flow: RowFlow<'a>,
     step: &'a [f64],
     /// Σ J Δ², the rate at which U falls at first.
-    pub slope: f64,
+    slope: f64,
     /// The greatest Δ.
-    pub growth: f64,
+    growth: f64,
 }
 
 impl<'a> Line<'a> {
@@ -67,7 +67,7 @@ impl<'a> Line<'a> {
         let safe = SAFE_CHANGE / self.growth;
         let mut length = 1.0;
         while length > safe {
-            if self.curvature(length) <= 0.75 * length * self.slope {
+            if self.slope.is_finite() && self.curvature(length) <= 0.9 * length * self.slope {
                 return Some(length);
             }
             // A wild step is cut down by its order of magnitude first.
@@ -99,7 +99,7 @@ impl<'a> Line<'a> {
                 (change, share) if change < 600.0 => share * (change.exp() - 1.0 - change),
                 (change, _) => (self.log_share(row, entry) + change).exp(),
             };
-            weights[row] * pattern.range(row).map(excess).sum::<f64>().ln_1p()
+            weights[row] * pattern.range(row).map(excess).sum::<f64>()
         };
         pattern
             .blocks()

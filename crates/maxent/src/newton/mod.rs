@@ -5,6 +5,7 @@
 //! its gradient from the exact repair along the heaviest forest, which sees light cuts, and is
 //! preceded by [exact steps for clusters](clusters) when some cut is far out of balance.
 
+mod approach;
 mod clusters;
 mod line_search;
 
@@ -13,7 +14,7 @@ use maxchain_numerics::forest::Forest;
 use maxchain_numerics::laplacian::{BipartiteLaplacian, Wanted};
 use maxchain_numerics::layers::Layers;
 use maxchain_numerics::routing::corrections;
-use maxchain_numerics::{RowFlow, Stop, parallel};
+use maxchain_numerics::{RowFlow, Stop};
 
 use crate::beta::Beta;
 use crate::check::{IMBALANCE_FACTOR, relative_change};
@@ -21,30 +22,44 @@ use crate::restriction::Restriction;
 use crate::trace::{Trace, worst_miss};
 use line_search::Line;
 
+/// Moves from which it pays to put neighbours close in memory.
+const REORDERED_MOVES: usize = 20_000;
 const MOST_STEPS: usize = 1000;
 /// Steps without a new best after which the method has stalled.
 const PATIENCE: usize = 100;
 /// The same, after which inexact solves give way to elimination.
 const INEXACT_PATIENCE: usize = 12;
+/// A step cut to less than this is a sign that the dual is far from quadratic.
+const WILD_LENGTH: f64 = 0.2;
 /// A correction this small beside its link is rounding, and is left out of the gradient.
 const NOISE: f64 = 1e-14;
 
-/// Improves `beta` until it should pass the check. The problem must be feasible, with positive
-/// sums and no forced zero.
+/// What is known about the problem, which has positive sums.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Interior {
+    /// It is feasible, with no forced zero.
+    Proven,
+    /// It may be. The method gives up as soon as it converges more slowly than it then would.
+    Hoped,
+}
+
+/// Improves `beta` until it should pass the check.
 pub(crate) fn minimise(
     transport: &Transport,
     beta: &mut Beta,
     tolerance: f64,
+    interior: Interior,
     trace: &mut Trace,
 ) -> Result<(), Stop> {
     let mut layers = Layers::of(transport.moves());
-    if !parallel::is_large(transport.moves().len()) {
-        return Newton::new(transport, &layers, beta, tolerance).run(trace);
+    if transport.moves().len() < REORDERED_MOVES || layers.is_expander() {
+        return Newton::new(transport, &layers, beta, tolerance).run(interior, trace);
     }
-    let (rows, cols) = layers.renumber();
+    let (rows, cols) = layers.renumber(transport.moves());
     let local = Restriction::reordered(transport, &rows, cols);
     let mut local_beta = local.restrict(beta.clone());
-    let result = Newton::new(&local.transport, &layers, &mut local_beta, tolerance).run(trace);
+    let result =
+        Newton::new(&local.transport, &layers, &mut local_beta, tolerance).run(interior, trace);
     *beta = local.extend(local_beta);
     result
 }
@@ -86,13 +101,17 @@ impl<'a> Newton<'a> {
         }
     }
 
-    fn run(mut self, trace: &mut Trace) -> Result<(), Stop> {
+    fn run(mut self, interior: Interior, trace: &mut Trace) -> Result<(), Stop> {
         let (mut best, mut best_at) = (f64::INFINITY, 0);
-        let (mut careful, mut accuracy) = (self.laplacian.is_exact(), 0.1);
+        let (mut careful, mut approaches) = (self.laplacian.is_exact(), 2);
         self.refresh();
         for count in 0..MOST_STEPS {
-            let mut residual = self.residual();
+            let residual = self.residual();
             trace.step("newton", residual)?;
+            // The checker is about to do the exact repair, and a hopeful run has a second chance.
+            if interior == Interior::Hoped && residual <= 0.2 * self.tolerance {
+                return Ok(());
+            }
             careful |= residual <= 0.5 * self.tolerance;
             let mut repair = careful.then(|| self.repair());
             let imbalance = repair.as_ref().map_or(0.0, |repair| repair.imbalance);
@@ -100,30 +119,40 @@ impl<'a> Newton<'a> {
             if error <= 0.5 * self.tolerance && self.gap() <= 0.5 * self.tolerance {
                 return Ok(());
             }
-            if error < 0.7 * best {
+            if interior == Interior::Hoped && count >= 3 && error > 0.3 * best {
+                break;
+            } else if error < 0.7 * best {
                 (best, best_at) = (error, count);
-            } else if count >= best_at + INEXACT_PATIENCE
-                && error < 1e-3
-                && self.laplacian.make_exact()
-            {
+            } else if count >= best_at + INEXACT_PATIENCE && self.laplacian.make_exact() {
                 (careful, best_at) = (true, count);
             } else if count >= best_at + if error < 1e-13 { 3 } else { PATIENCE } {
                 break;
             }
             if let Some(far_off) = repair.as_ref().filter(|_| imbalance > 0.3) {
                 self.settle_clusters(&far_off.forest);
-                residual = self.residual();
                 repair = Some(self.repair());
             }
-            if error < 0.03 {
-                // Aim at quadratic convergence, but at no more digits than are needed.
-                accuracy = error.max(0.1 * self.tolerance / error).clamp(1e-6, 0.03);
-            }
-            let (length, growth, slope) = self.step(repair, accuracy, trace)?;
+            // Aim at quadratic convergence, but at no more digits than are needed.
+            let accuracy = error.max(0.02 * self.tolerance / error).clamp(1e-5, 0.05);
+            let length = self.step(repair, accuracy, trace)?;
             log::debug!(
-                "newton {count}: residual {residual:.1e}, imbalance {imbalance:.1e}, length {length:.1e}, growth {growth:.1e}, slope {slope:.1e}"
+                "newton step {count}: residual {residual:.1e}, imbalance {imbalance:.1e}, length {length:.1e}"
             );
-            careful |= length < 1.0 && count >= 2 || count >= 8;
+            if length < WILD_LENGTH && interior == Interior::Hoped {
+                break;
+            } else if length < WILD_LENGTH && residual > 1e-4 && approaches > 0 {
+                approaches -= 1;
+                approach::approach(
+                    self.transport,
+                    &mut self.laplacian,
+                    self.beta,
+                    &mut self.shares,
+                    trace,
+                )?;
+                self.refresh();
+                careful = true;
+            }
+            careful |= interior == Interior::Proven && (length < 1.0 && count >= 2 || count >= 8);
         }
         Err(Stop::Stalled(format!(
             "Newton's method stalled at an error of {best:.1e}"
@@ -131,12 +160,7 @@ impl<'a> Newton<'a> {
     }
 
     /// Takes one damped step, and returns its length.
-    fn step(
-        &mut self,
-        repair: Option<Repair>,
-        accuracy: f64,
-        trace: &Trace,
-    ) -> Result<(f64, f64, f64), Stop> {
+    fn step(&mut self, repair: Option<Repair>, accuracy: f64, trace: &Trace) -> Result<f64, Stop> {
         let flow = RowFlow {
             pattern: self.transport.moves(),
             weights: &self.supply,
@@ -157,12 +181,9 @@ impl<'a> Newton<'a> {
         let step = self
             .laplacian
             .solve_columns(flow, wanted, accuracy, trace.control())?;
-        let line = Line::new(self.transport, self.beta, flow, &step);
-        let (length, growth, slope) = (
-            line.search().unwrap_or(0.0),
-            line.growth,
-            line.slope / self.supply.iter().sum::<f64>(),
-        );
+        let length = Line::new(self.transport, self.beta, flow, &step)
+            .search()
+            .unwrap_or(0.0);
         if length > 0.0 {
             self.beta.advance(&step, length);
             self.refresh();
@@ -170,7 +191,7 @@ impl<'a> Newton<'a> {
         if self.residual() > 1e-9 {
             self.sweep();
         }
-        Ok((length, growth, slope))
+        Ok(length)
     }
 
     fn settle_clusters(&mut self, forest: &Forest) {

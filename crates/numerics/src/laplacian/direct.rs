@@ -6,7 +6,7 @@
 //! neighbours by a link that carries its share of both W and F. No pivot is ever a difference, and
 //! what heavy nodes want of each other stays on their own links.
 
-use super::Wanted;
+use super::{DAMPING, Wanted};
 use crate::elimination::{Elimination, Rule};
 use crate::{Control, Pattern, RowFlow, Stop};
 
@@ -27,6 +27,8 @@ struct Conduit {
 struct Nodes {
     pivots: Vec<f64>,
     wanted: Vec<f64>,
+    /// Each node's link to a potential of zero.
+    leaks: Vec<f64>,
 }
 
 impl Rule for Nodes {
@@ -36,6 +38,7 @@ impl Rule for Nodes {
     #[inline]
     fn factor(&mut self, pivot: usize, node: usize, link: Conduit) -> Conduit {
         self.wanted[node] += link.weight * self.wanted[pivot];
+        self.leaks[node] += link.weight * self.leaks[pivot];
         Conduit {
             weight: link.weight * self.pivots[pivot],
             amount: link.amount * self.pivots[pivot],
@@ -50,7 +53,7 @@ impl Rule for Nodes {
 
     #[inline]
     fn finish(&mut self, node: usize, links: &mut [Conduit]) {
-        let pivot: f64 = links.iter().map(|link| link.weight).sum();
+        let pivot = self.leaks[node] + links.iter().map(|link| link.weight).sum::<f64>();
         let inverse = if pivot.is_normal() {
             pivot.recip()
         } else {
@@ -113,12 +116,17 @@ impl Direct {
         let mut nodes = Nodes {
             pivots: vec![0.0; position.len()],
             wanted: vec![0.0; position.len()],
+            leaks: vec![0.0; position.len()],
         };
         match wanted {
-            Wanted::Columns(changes) => position[rows..]
-                .iter()
-                .zip(changes)
-                .for_each(|(&place, &change)| nodes.wanted[place as usize] = change),
+            Wanted::Columns(changes) => {
+                for ((&place, &change), inflow) in
+                    position[rows..].iter().zip(changes).zip(flow.column_sums())
+                {
+                    (nodes.wanted[place as usize], nodes.leaks[place as usize]) =
+                        (change, DAMPING * inflow);
+                }
+            }
             Wanted::Links(links, amounts) => {
                 for (link, &amount) in links.iter().zip(amounts) {
                     let row_is_earlier =
@@ -130,7 +138,7 @@ impl Direct {
         }
         self.plan.run(&mut nodes, &mut self.entries, control)?;
 
-        // The last node of each part has no pivot, and stays at 0.
+        // Without leaks the last node of each part has no pivot, and stays at 0.
         let (later, mut potential) = (self.plan.later(), nodes.wanted);
         for (node, &pivot) in nodes.pivots.iter().enumerate().rev() {
             let links = later.row(node).iter().zip(&self.entries[later.range(node)]);

@@ -1,29 +1,25 @@
 //! Preconditioned conjugate gradients on the Schur complement H = diag(Jᵗ·1) − Jᵗ·P.
 
-use approx_chol::input::{Laplacian, Sddm};
-
+use super::DAMPING;
+use super::coarse::Coarse;
 use crate::parallel::sum_blocks;
 use crate::{Control, RowFlow, Stop};
 
-/// Each column is tied to zero by this share of its flow. That makes H definite, and freezes the
-/// cuts so light that rounding in the products would drown them.
-const DAMPING: f64 = 1e-14;
-/// Iterations after which the diagonal is given up: a factor costs about as much.
-const DIAGONAL_PATIENCE: usize = 100;
-/// Iterations after which a factor of earlier flows is replaced.
-const STALE_PATIENCE: usize = 25;
-const FRESH_PATIENCE: usize = 200;
+/// Iterations after which the diagonal alone is given up.
+const DIAGONAL_PATIENCE: usize = 60;
+const TWO_LEVEL_PATIENCE: usize = 400;
 
 pub(super) struct Iterative {
-    needs_factor: bool,
-    factor: Option<Factor>,
+    two_level: bool,
+    /// A coarse graph, with the shares that it was built from.
+    coarse: Option<(Coarse, Vec<f32>)>,
 }
 
 impl Iterative {
-    pub fn new(needs_factor: bool) -> Self {
+    pub fn new(two_level: bool) -> Self {
         Self {
-            needs_factor,
-            factor: None,
+            two_level,
+            coarse: None,
         }
     }
 
@@ -42,31 +38,43 @@ impl Iterative {
             accuracy,
             control,
         };
-        if let Some(factor) = self.factor.as_mut().filter(|factor| factor.suits(flow))
-            && let (y, true) = system
-                .conjugate_gradients(STALE_PATIENCE, |residual, out| factor.apply(residual, out))?
-        {
-            return Ok(y);
-        }
-        if !self.needs_factor {
-            let inverse = system.inverse_diagonal();
-            let apply = |residual: &[f64], out: &mut [f64]| {
-                out.iter_mut()
-                    .zip(residual)
-                    .zip(&inverse)
-                    .for_each(|((out, r), inverse)| *out = r * inverse)
-            };
-            if let (y, true) = system.conjugate_gradients(DIAGONAL_PATIENCE, apply)? {
+        let inverse = system.inverse_diagonal();
+        let by_diagonal = |residual: &[f64], out: &mut [f64]| {
+            out.iter_mut()
+                .zip(residual)
+                .zip(&inverse)
+                .for_each(|((out, r), inverse)| *out = r * inverse)
+        };
+        if !self.two_level {
+            if let (y, true) = system.conjugate_gradients(DIAGONAL_PATIENCE, by_diagonal)? {
                 return Ok(y);
             }
-            self.needs_factor = true;
+            self.two_level = true;
         }
-        self.factor = None;
-        let factor = self.factor.insert(Factor::new(flow, &system.damped)?);
-        Ok(system
-            .conjugate_gradients(FRESH_PATIENCE, |residual, out| factor.apply(residual, out))?
-            .0)
+        let kept = self
+            .coarse
+            .take()
+            .filter(|(_, shares)| are_alike(shares, flow.shares));
+        let (coarse, _) = self.coarse.insert(match kept {
+            Some(kept) => kept,
+            None => (
+                Coarse::new(flow, &inflow)?,
+                flow.shares.iter().map(|&share| share as f32).collect(),
+            ),
+        });
+        let by_both = |residual: &[f64], out: &mut [f64]| {
+            by_diagonal(residual, out);
+            coarse.correct(residual, out);
+        };
+        Ok(system.conjugate_gradients(TWO_LEVEL_PATIENCE, by_both)?.0)
     }
+}
+
+/// Whether so few shares have changed much that a preconditioner for the old ones still serves.
+fn are_alike(then: &[f32], now: &[f64]) -> bool {
+    let changed =
+        |&(&then, &now): &(&f32, &f64)| now as f32 > 4.0 * then || then > 4.0 * now as f32;
+    then.iter().zip(now).filter(changed).count() <= then.len() / 5000
 }
 
 struct System<'a> {
@@ -169,71 +177,4 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
             std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane])
         });
     lanes.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
-}
-
-/// An approximate Cholesky factor of the whole bipartite Laplacian.
-struct Factor {
-    factor: approx_chol::Factor<f64>,
-    /// Takes flows to a total of 1.
-    scale: f64,
-    /// The shares that were factored.
-    shares: Vec<f32>,
-    nodes: Vec<f64>,
-    scratch: Vec<f64>,
-}
-
-impl Factor {
-    fn new(flow: RowFlow, damped: &[f64]) -> Result<Self, Stop> {
-        let rows = flow.pattern.rows();
-        let scale = flow.weights.iter().sum::<f64>().recip();
-        let (tails, heads): (Vec<u32>, Vec<u32>) = flow
-            .pattern
-            .pairs()
-            .map(|(row, col)| (row, rows as u32 + col))
-            .unzip();
-        let weights: Vec<f64> = (0..rows)
-            .flat_map(|row| flow.row(row))
-            .map(|(_, amount)| amount * scale)
-            .collect();
-        let surplus: Vec<f64> = std::iter::repeat_n(0.0, rows)
-            .chain(damped.iter().map(|damped| damped * scale))
-            .collect();
-        let failed = |error: &dyn std::fmt::Display| {
-            Stop::Stalled(format!("the Newton system could not be factored: {error}"))
-        };
-        let laplacian = Laplacian::weighted(flow.nodes(), &tails, &heads, &weights)
-            .map_err(|error| failed(&error))?;
-        let factor =
-            approx_chol::factorize(Sddm::new(laplacian, &surplus).map_err(|error| failed(&error))?)
-                .map_err(|error| failed(&error))?;
-        log::debug!("factored approximately");
-        let shares = flow.shares.iter().map(|&share| share as f32).collect();
-        Ok(Self {
-            scale,
-            shares,
-            nodes: vec![0.0; flow.nodes()],
-            scratch: vec![0.0; factor.scratch_len()],
-            factor,
-        })
-    }
-
-    /// Whether few enough moves have changed much for the factor to be worth a try.
-    fn suits(&self, flow: RowFlow) -> bool {
-        let changed =
-            |&(&then, &now): &(&f32, &f64)| now as f32 > 8.0 * then || then > 8.0 * now as f32;
-        self.shares.iter().zip(flow.shares).filter(changed).count() <= 4 + self.shares.len() / 2000
-    }
-
-    fn apply(&mut self, residual: &[f64], out: &mut [f64]) {
-        let rows = self.nodes.len() - residual.len();
-        self.nodes[..rows].fill(0.0);
-        self.nodes[rows..]
-            .iter_mut()
-            .zip(residual)
-            .for_each(|(node, residual)| *node = residual * self.scale);
-        self.factor
-            .solve_in_place(&mut self.nodes, &mut self.scratch)
-            .expect("the buffers were sized by the factor");
-        out.copy_from_slice(&self.nodes[rows..]);
-    }
 }

@@ -8,8 +8,9 @@
 //! | --- | --- |
 //! | small or thin | elimination, exact at every scale |
 //! | an expander | conjugate gradients, preconditioned by the diagonal |
-//! | a map | conjugate gradients, preconditioned by approximate Cholesky |
+//! | a map | conjugate gradients, preconditioned by the diagonal and a factor of a coarse graph |
 
+mod coarse;
 mod direct;
 mod iterative;
 
@@ -19,8 +20,9 @@ use crate::{Control, Pattern, RowFlow, Stop};
 use direct::Direct;
 use iterative::Iterative;
 
-/// Layers beyond which a graph is taken for a map.
-const EXPANDER_DEPTH: usize = 40;
+/// Where changes are wanted node by node, each column is tied to zero by this share of its flow.
+/// That freezes the cuts so light that the rounding of those changes would drown them.
+const DAMPING: f64 = 1e-14;
 /// The most updates in one elimination that is a last resort.
 const LAST_RESORT_WORK: f64 = 2e10;
 
@@ -59,7 +61,7 @@ impl<'a> BipartiteLaplacian<'a> {
             .then(|| layers.order.iter().rev().copied().collect());
         let solver = match banded.and_then(|order| Direct::new(pattern, Some(order), affordable)) {
             Some(direct) => Solver::Direct(direct),
-            None => Solver::Iterative(Iterative::new(layers.depth > EXPANDER_DEPTH)),
+            None => Solver::Iterative(Iterative::new(!layers.is_expander())),
         };
         Self {
             pattern,
