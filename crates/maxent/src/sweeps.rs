@@ -203,25 +203,38 @@ fn heavy_ball(x: &[f64], inverse_weights: &[f64], sums: &mut [f64], velocity: &m
     f64::from_bits((worst as u64).min(f64::INFINITY.to_bits()))
 }
 
-/// Whether some single row or column needs all that its neighbours have, or more: the usual sign
-/// of an infeasible problem, or of one with forced zeros.
+/// Whether some single row or column outweighs its neighbours, or needs them all while they have
+/// other moves too: the usual sign of an infeasible problem, or of one with forced zeros.
 pub(crate) fn has_tight_state(transport: &Transport) -> bool {
     let (moves, supply, demand) = (
         transport.moves(),
         transport.supply().shares(),
         transport.demand().shares(),
     );
-    let is_tight = |own: f64, neighbours: f64| own > (1.0 - 1e-9) * neighbours;
-    let mut predecessors = vec![0.0; demand.len()];
-    let mut tight = false;
-    for (cols, &own) in moves.rows_in(0..supply.len()).zip(supply) {
-        tight |= is_tight(own, cols.iter().map(|&col| demand[col as usize]).sum());
-        cols.iter()
-            .for_each(|&col| predecessors[col as usize] += own);
+    let (mut successors, mut predecessors) = (vec![0.0; supply.len()], vec![0.0; demand.len()]);
+    for ((cols, own), successors) in moves
+        .rows_in(0..supply.len())
+        .zip(supply)
+        .zip(&mut successors)
+    {
+        for &col in cols {
+            *successors += demand[col as usize];
+            predecessors[col as usize] += own;
+        }
     }
-    tight
-        || demand
-            .iter()
-            .zip(predecessors)
-            .any(|(&own, neighbours)| is_tight(own, neighbours))
+    let needs_all = |own: f64, neighbours: f64| own > (1.0 - 1e-9) * neighbours;
+    let tight_cols: Vec<bool> = demand
+        .iter()
+        .zip(&predecessors)
+        .map(|(&own, &all)| needs_all(own, all))
+        .collect();
+    // Two states that need each other and nothing else are a part of their own, and harmless.
+    predecessors.contains(&0.0)
+        || moves
+            .rows_in(0..supply.len())
+            .zip(supply.iter().zip(successors))
+            .any(|(cols, (&own, all))| {
+                let tight = needs_all(own, all);
+                cols.is_empty() || cols.iter().any(|&col| tight_cols[col as usize] != tight)
+            })
 }

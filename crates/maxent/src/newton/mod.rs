@@ -30,7 +30,7 @@ const PATIENCE: usize = 100;
 /// The same, after which inexact solves give way to elimination.
 const INEXACT_PATIENCE: usize = 12;
 /// A step cut to less than this is a sign that the dual is far from quadratic.
-const WILD_LENGTH: f64 = 0.2;
+const WILD_LENGTH: f64 = 0.01;
 /// A correction this small beside its link is rounding, and is left out of the gradient.
 const NOISE: f64 = 1e-14;
 
@@ -103,7 +103,7 @@ impl<'a> Newton<'a> {
 
     fn run(mut self, interior: Interior, trace: &mut Trace) -> Result<(), Stop> {
         let (mut best, mut best_at) = (f64::INFINITY, 0);
-        let (mut careful, mut approaches) = (self.laplacian.is_exact(), 2);
+        let (mut careful, mut was_wild, mut approaches) = (self.laplacian.is_exact(), false, 2);
         self.refresh();
         for count in 0..MOST_STEPS {
             let residual = self.residual();
@@ -113,7 +113,10 @@ impl<'a> Newton<'a> {
                 return Ok(());
             }
             careful |= residual <= 0.5 * self.tolerance;
-            let mut repair = careful.then(|| self.repair());
+            // A light cut can make every exact step wild until the heavy flows around it have settled.
+            let heavy_first =
+                std::mem::take(&mut was_wild) && residual > 1e-8 && self.laplacian.is_exact();
+            let mut repair = (careful && !heavy_first).then(|| self.repair());
             let imbalance = repair.as_ref().map_or(0.0, |repair| repair.imbalance);
             let error = residual.max(imbalance / IMBALANCE_FACTOR);
             if error <= 0.5 * self.tolerance && self.gap() <= 0.5 * self.tolerance {
@@ -138,9 +141,10 @@ impl<'a> Newton<'a> {
             log::debug!(
                 "newton step {count}: residual {residual:.1e}, imbalance {imbalance:.1e}, length {length:.1e}"
             );
-            if length < WILD_LENGTH && interior == Interior::Hoped {
+            let wild = length < WILD_LENGTH;
+            if wild && interior == Interior::Hoped {
                 break;
-            } else if length < WILD_LENGTH && residual > 1e-4 && approaches > 0 {
+            } else if wild && careful && residual > 1e-4 && approaches > 0 {
                 approaches -= 1;
                 approach::approach(
                     self.transport,
@@ -150,9 +154,11 @@ impl<'a> Newton<'a> {
                     trace,
                 )?;
                 self.refresh();
-                careful = true;
+            } else {
+                was_wild = wild && !heavy_first;
             }
-            careful |= interior == Interior::Proven && (length < 1.0 && count >= 2 || count >= 8);
+            careful |=
+                interior == Interior::Proven && (wild || length < 1.0 && count >= 1 || count >= 8);
         }
         Err(Stop::Stalled(format!(
             "Newton's method stalled at an error of {best:.1e}"
@@ -188,7 +194,7 @@ impl<'a> Newton<'a> {
             self.beta.advance(&step, length);
             self.refresh();
         }
-        if self.residual() > 1e-9 {
+        if self.residual() > 1e-3 {
             self.sweep();
         }
         Ok(length)

@@ -19,16 +19,15 @@ pub(super) struct Coarse {
     /// The group of each column.
     group: Vec<u32>,
     factor: approx_chol::Factor<f64>,
-    /// Takes flows to a total of 1.
-    scale: f64,
     values: Vec<f64>,
     scratch: Vec<f64>,
 }
 
 impl Coarse {
-    pub fn new(flow: RowFlow, inflow: &[f64]) -> Result<Self, Stop> {
+    /// The graph of `flow` times `scale`, whose column sums are `inflow`.
+    pub fn new(flow: RowFlow, inflow: &[f64], scale: f64) -> Result<Self, Stop> {
         let rows = flow.pattern.rows();
-        let scale = flow.weights.iter().sum::<f64>().recip();
+
         let links = (0..rows).flat_map(|row| {
             flow.row(row)
                 .map(move |(col, amount)| (row as u32, (rows + col) as u32, amount * scale))
@@ -72,20 +71,19 @@ impl Coarse {
                 .map_err(|error| failed(&error))?;
         Ok(Self {
             group,
-            scale,
             values: leaks,
             scratch: vec![0.0; factor.scratch_len()],
             factor,
         })
     }
 
-    /// Adds the coarse correction of `residual` to `out`.
-    pub fn correct(&mut self, residual: &[f64], out: &mut [f64]) {
+    /// Adds the coarse correction of `residual` times `scale` to `out`.
+    pub fn correct(&mut self, residual: &[f64], scale: f64, out: &mut [f64]) {
         self.values.fill(0.0);
         self.group
             .iter()
             .zip(residual)
-            .for_each(|(&group, residual)| self.values[group as usize] += residual * self.scale);
+            .for_each(|(&group, residual)| self.values[group as usize] += residual * scale);
         self.factor
             .solve_in_place(&mut self.values, &mut self.scratch)
             .expect("the buffers were sized by the factor");

@@ -30,7 +30,7 @@ impl Iterative {
         accuracy: f64,
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
-        let inflow = flow.column_sums();
+        let (inflow, diagonal) = inflow_and_diagonal(flow);
         let system = System {
             flow,
             damped: inflow.iter().map(|sum| sum * DAMPING).collect(),
@@ -38,7 +38,14 @@ impl Iterative {
             accuracy,
             control,
         };
-        let inverse = system.inverse_diagonal();
+        let invert = |(entry, damped): (&f64, &f64)| {
+            if (entry + damped).is_normal() {
+                (entry + damped).recip()
+            } else {
+                0.0
+            }
+        };
+        let inverse: Vec<f64> = diagonal.iter().zip(&system.damped).map(invert).collect();
         let by_diagonal = |residual: &[f64], out: &mut [f64]| {
             out.iter_mut()
                 .zip(residual)
@@ -51,6 +58,8 @@ impl Iterative {
             }
             self.two_level = true;
         }
+        // Flows are taken to a total of 1, so that a kept graph serves whatever their scale.
+        let scale = inflow.iter().sum::<f64>().recip();
         let kept = self
             .coarse
             .take()
@@ -58,13 +67,13 @@ impl Iterative {
         let (coarse, _) = self.coarse.insert(match kept {
             Some(kept) => kept,
             None => (
-                Coarse::new(flow, &inflow)?,
+                Coarse::new(flow, &inflow, scale)?,
                 flow.shares.iter().map(|&share| share as f32).collect(),
             ),
         });
         let by_both = |residual: &[f64], out: &mut [f64]| {
             by_diagonal(residual, out);
-            coarse.correct(residual, out);
+            coarse.correct(residual, scale, out);
         };
         Ok(system.conjugate_gradients(TWO_LEVEL_PATIENCE, by_both)?.0)
     }
@@ -139,33 +148,43 @@ impl System<'_> {
             } else {
                 vec![0.0; y.len()]
             };
-            for row in rows {
-                let mean = flow.mean(row, y);
-                flow.row(row)
-                    .for_each(|(col, amount)| image[col] += amount * (y[col] - mean));
+            let (entries, image_slice) = (
+                flow.pattern.starts()[rows.start] as usize,
+                &mut image[..y.len()],
+            );
+            let mut rest = &flow.shares[entries..];
+            for (cols, weight) in flow.pattern.rows_in(rows.clone()).zip(&flow.weights[rows]) {
+                let shares;
+                (shares, rest) = rest.split_at(cols.len());
+                let moves = cols.iter().map(|&col| col as usize).zip(shares);
+                let mean: f64 = moves.clone().map(|(col, share)| share * y[col]).sum();
+                moves.for_each(|(col, share)| image_slice[col] += weight * share * (y[col] - mean));
             }
             image
         }))
     }
+}
 
-    fn inverse_diagonal(&self) -> Vec<f64> {
-        let (flow, mut diagonal) = (self.flow, self.damped.clone());
-        for row in 0..flow.pattern.rows() {
-            flow.row(row)
-                .zip(&flow.shares[flow.pattern.range(row)])
-                .for_each(|((col, amount), share)| diagonal[col] += amount * (1.0 - share));
+/// The column sums of the flow, and the diagonal of H.
+fn inflow_and_diagonal(flow: RowFlow) -> (Vec<f64>, Vec<f64>) {
+    let pattern = flow.pattern;
+    let pairs = sum_blocks(pattern.scatter_blocks().map(|rows| {
+        let mut sums = vec![[0.0; 2]; pattern.cols()];
+        for row in rows {
+            for ((col, amount), share) in flow.row(row).zip(&flow.shares[pattern.range(row)]) {
+                let [inflow, diagonal] = &mut sums[col];
+                *inflow += amount;
+                *diagonal += amount * (1.0 - share);
+            }
         }
-        diagonal
-            .into_iter()
-            .map(|entry| {
-                if entry.is_normal() {
-                    entry.recip()
-                } else {
-                    0.0
-                }
-            })
-            .collect()
-    }
+        sums.into_flattened()
+    }));
+    pairs
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&[inflow, diagonal]| (inflow, diagonal))
+        .unzip()
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
