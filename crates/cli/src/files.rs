@@ -71,9 +71,9 @@ pub fn check_names<'a>(
     match outputs.into_iter().find(|path| !is_known(path)) {
         None => Ok(()),
         Some(path) => Err(Error::Usage(format!(
-            "{}: the name of this output must end in {}",
+            "{}: the name of this output must end in one of: {}",
             path.display(),
-            extensions.join(" or ")
+            extensions.join(" ")
         ))),
     }
 }

@@ -9,7 +9,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
-use maxchain::{Error, Status};
+use maxchain::{Error, Status, Stop};
 
 use args::Cli;
 use terminal::Terminal;
@@ -39,6 +39,8 @@ fn main() -> ExitCode {
     let terminal = Terminal::new(cli.display);
     let exit = commands::run(cli.command, &terminal).unwrap_or_else(|error| match error {
         Error::Stopped(why) => terminal.stopped(&why),
+        // Ctrl-C also ends whatever was piping the input.
+        _ if terminal.control().check().is_err() => terminal.stopped(&Stop::Cancelled),
         error => {
             terminal.tell("error", &error);
             match error {

@@ -16,6 +16,7 @@ use crate::{Answer, Error, Outcome, Report, Witness, formats};
 
 const NAME: &str = "maxchain-result";
 const VERSION: u32 = 1;
+const UNREADABLE: &str = "this cannot be read as a saved result";
 
 /// The report's fields, then the evidence.
 #[derive(Serialize, Deserialize)]
@@ -103,12 +104,15 @@ impl Answer {
 
     /// The inverse of [`to_json`](Self::to_json).
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        serde_json::from_str(text)
-            .map_err(|cause| Error::Usage(format!("this is not a saved result: {cause}")))
+        serde_json::from_str(text).map_err(|cause| Error::Usage(format!("{UNREADABLE}: {cause}")))
     }
 
     /// Reads the `.json` that [`save`](Self::save) wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Ok(formats::read_json(path.as_ref())?)
+        let mut read = formats::read_json(path.as_ref());
+        if let Err(formats::Error::Input { cause, .. }) = &mut read {
+            *cause = format!("{UNREADABLE}: {cause}");
+        }
+        Ok(read?)
     }
 }

@@ -87,7 +87,7 @@ impl Answer {
                  --soft 100 keeps the moves and comes near the weights."
             }
             Model::Paper => {
-                "A ? on the diagonal lets a hidden state stay put, and with one for each there is always a completion; \
+                "A ? on the diagonal, or a self-loop in L, lets a hidden state stay put, and with one for each there is always a completion; \
                  --assume h1 drops H2, which fixes these weights and cannot be tested."
             }
             Model::Parry | Model::Soft => "--undirected or --stay would add cycles.",
