@@ -4,6 +4,7 @@ use maxchain_model::Labels;
 
 use crate::Result;
 use crate::error::shown;
+use crate::label::is_total;
 use crate::matrix_market::{Entries, Entry};
 use crate::number::Value;
 use crate::table::{Row, Table, column_name, is_number, is_unknown, names_values};
@@ -164,7 +165,12 @@ impl<'a> Layout<'a> {
             }
         };
         Ok(Self {
-            start: top + usize::from(is_header),
+            start: top
+                + if is_header {
+                    table.header_rows(&head[top..], &ends)
+                } else {
+                    0
+                },
             header,
             ends,
             values,
@@ -224,6 +230,15 @@ impl<V: Value> EdgeList<V> {
             if table.is_spaced() && row.get(2).starts_with('{') {
                 row.cells.truncate(2); // NetworkX's attributes
             }
+            let mut ends = layout
+                .ends
+                .iter()
+                .map(|&end| row.get(end))
+                .filter(|end| !end.is_empty());
+            if ends.next().is_some_and(is_total) && ends.next().is_none() {
+                table.warn(row.line, "the row of sums is skipped");
+                continue;
+            }
             let shape = shape.get_or_insert(row.width()..=row.cells.len());
             table.check_width(&row, *shape.end())?;
             if row.cells.len() < *shape.start() {
@@ -276,20 +291,20 @@ impl<V: Value> EdgeList<V> {
         }) as u32
     }
 
-    /// A column of floats beside one of integers doubles the states.
+    /// A slip in typing, or a column of floats beside one of integers, makes two states of one.
     fn warn_of_twins(&self, table: &Table) {
-        let twins = self
-            .names
-            .iter()
-            .zip(&self.lines)
-            .find_map(|(name, &line)| {
-                Some((name, self.names.get(name.strip_suffix(".0")?)?, line))
-            });
-        if let Some((name, twin, line)) = twins {
-            table.warn(
-                line,
-                format!("{} and {} are read as two states", shown(name), shown(twin)),
-            );
+        let mut by_lower_case = foldhash::HashMap::default();
+        for (name, &line) in self.names.iter().zip(&self.lines) {
+            let bare = name.strip_suffix(".0").or(name.strip_suffix('.'));
+            // Short labels, such as the genotypes Aa and AA, often differ by case alone.
+            let is_word = name.len() > 3 && name.contains(char::is_alphabetic);
+            let alike = is_word
+                .then(|| by_lower_case.insert(name.to_lowercase(), name))
+                .flatten();
+            if let Some(twin) = alike.or(bare.and_then(|bare| self.names.get(bare))) {
+                let (name, twin) = (shown(name), shown(twin));
+                return table.warn(line, format!("{name} and {twin} are read as two states"));
+            }
         }
     }
 

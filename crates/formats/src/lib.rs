@@ -29,6 +29,7 @@ pub use number::parse_number;
 pub use partial::{PartialChainFile, read_partial_chain, read_template};
 pub use path::{read_path, write_path};
 pub use source::extension;
+pub use table::is_unknown;
 pub use write::{
     Matrix, Staged, write_dot, write_edge_list, write_file, write_matrix_market, write_table,
 };

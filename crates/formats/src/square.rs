@@ -60,7 +60,12 @@ impl<'a> Square<'a> {
             || (count >= width && first.filled().any(|column| !is_entry(first.get(column))))
             || (count == width + 1 && first.filled().all(is_whole))
             || (count == width && first.width() + 1 == width);
-        let Some(top) = head.get(start + usize::from(is_header)) else {
+        let above = if is_header {
+            table.header_rows(&head[start..], &[0])
+        } else {
+            0
+        };
+        let Some(top) = head.get(start + above) else {
             return Err(table.error(first.line, "there are no rows below the header"));
         };
         let mut square = Self {
@@ -71,7 +76,7 @@ impl<'a> Square<'a> {
             width,
         };
         if is_header {
-            square.read_labels(first, top, count - 1)?;
+            square.read_labels(first, top, count - above)?;
         } else {
             let is_labelled = !is_entry(top.get(0));
             square.read_rows(top, is_labelled.then_some(0))?;
@@ -117,7 +122,8 @@ impl<'a> Square<'a> {
                 .any(|at| header.get(at).to_lowercase() == name)
         };
         let mut texts = top.filled().filter(|&column| !is_entry(top.get(column)));
-        let has_numbered_rows = header.get(0).is_empty() || (count < self.width && heads(0));
+        let has_numbered_rows =
+            header.get(0).is_empty() || (count < self.width && (heads(0) || top.get(0).is_empty()));
         let label_column = (texts.clone().find(|&column| heads(column)))
             .or((has_numbered_rows || texts.next() == Some(0)).then_some(0));
         // R, and tables laid out with spaces, have no cell above the row labels.

@@ -109,6 +109,21 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// The number of rows in the header that begins `rows`: two if the second, with nothing in the
+    /// `label_columns` and no number, gives units.
+    pub fn header_rows(&self, rows: &[Row], label_columns: &[usize]) -> usize {
+        let gives_units = |row: &&Row| {
+            label_columns.iter().all(|&at| row.get(at).is_empty())
+                && !row
+                    .filled()
+                    .any(|at| is_number(row.get(at)) || is_unknown(row.get(at)))
+        };
+        let units = rows.get(1).filter(gives_units);
+        units
+            .inspect(|row| self.warn(row.line, "this row is skipped as units"))
+            .map_or(1, |_| 2)
+    }
+
     /// Refuses a row with cells to the right of the `width` columns that the table has.
     pub fn check_width(&self, row: &Row, width: usize) -> Result<()> {
         if row.width() <= width {
@@ -197,7 +212,7 @@ pub(crate) fn is_number(text: &str) -> bool {
 }
 
 /// Whether `text` stands for an unknown value.
-pub(crate) fn is_unknown(text: &str) -> bool {
+pub fn is_unknown(text: &str) -> bool {
     (["?", "NA", "NaN", "N/A", "#N/A", "<NA>"].iter()).any(|name| name.eq_ignore_ascii_case(text))
 }
 

@@ -59,6 +59,7 @@ fn edge_lists_in_many_forms() {
         "sep=;\nnote;to;from\nx, y;b;a\n;c;b\n;a;c\n;b;c\n",
         ",from,to\n0,a,b\n1,b,c\n2,c,a\n3,c,b\n",
         "#,from,to\n0,a,b\n1,b,c\n2,c,a\n3,c,b\n",
+        "from,to,weight\n,,kg\na,b,1\nb,c,1\nc,a,1\nc,b,1\nTotal,,4\n",
         "a b {}\nb c {'weight': 2}\nc a {}\nc b {}\n",
         "a b 0,5\nb c 1,5\nc a 2,5\nc b 0,1\na c 0,0\n",
         "von,nach,Menge\na,b,1\nb,c,2\nc,a,3\nc,b,4\nb,b,0\n",

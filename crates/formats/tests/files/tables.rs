@@ -24,6 +24,7 @@ fn tables_in_many_forms() {
         "     lake b   x\nlake 0.5 .25 .25\nb    0   .1  .9\nx    ?   ?   ?\n",
         "lake\tb\tx\n0.5\t0.25\t0.25\n0\t0.1\t0.9\n?\t?\t?\n",
         "lake,0.5,0.25,0.25\nb,0,0.1,0.9\nx,?,?,?\n",
+        "state,lake,b,x\n,1/day,1/day,1/day\nlake,0.5,0.25,0.25\nb,0,0.1,0.9\nx,?,?,?\n",
         "x,b,lake,\n0.25,0.25,0.5,lake\n0.9,0.1,0,b\n?,?,?,x\n",
         ",lake,b,x,Total,note\nlake,0.5,0.25,0.25,1,deep\nb,0,0.1,0.9,1,\nx,?,?,?,,\n",
         ",lake,b,x\nlake,0.5,0.25,0.25\nb,0,0.1,0.9\nx,?,?,?\nTotal,0.5,0.35,1.15\n",

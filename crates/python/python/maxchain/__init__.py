@@ -1,0 +1,38 @@
+"""Completes a partially known stationary Markov chain by maximum entropy, with certified verdicts.
+
+>>> import maxchain
+>>> result = maxchain.solve([[0, 1, 1], [1, 0, 1], [1, 1, 0]], [3, 4, 5])
+>>> result.matrix.round(3).tolist()
+[[0.0, 0.333, 0.667], [0.25, 0.0, 0.75], [0.4, 0.6, 0.0]]
+"""
+
+from ._core import __version__
+from ._errors import Infeasible, NotVerified, Stopped
+from ._problems import ProblemOptions
+from ._results import Certificate, Comparison, Result, System, load
+from ._solving import compare, complete, feasibility, solve, system, verify
+from ._studies import Analysis, Estimate, analyze, estimate, simulate
+
+__all__ = [
+    "Analysis",
+    "Certificate",
+    "Comparison",
+    "Estimate",
+    "Infeasible",
+    "NotVerified",
+    "ProblemOptions",
+    "Result",
+    "Stopped",
+    "System",
+    "__version__",
+    "analyze",
+    "compare",
+    "complete",
+    "estimate",
+    "feasibility",
+    "load",
+    "simulate",
+    "solve",
+    "system",
+    "verify",
+]

@@ -1,0 +1,38 @@
+//! `maxchain._core`: the facade over plain arrays and text labels.
+//!
+//! The Python package beside it converts to and from its users' containers. `_core.pyi` describes
+//! everything exported here.
+
+mod answer;
+mod arrays;
+mod chain;
+mod messages;
+mod problem;
+mod work;
+
+use pyo3::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pymodule]
+mod _core {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::answer::{Answer, compare, feasibility, solve, system, write_text};
+    #[pymodule_export]
+    use crate::arrays::number;
+    #[pymodule_export]
+    use crate::chain::{Chain, estimate, read_path, read_template};
+    #[pymodule_export]
+    use crate::problem::{Graph, Problem};
+    #[pymodule_export]
+    use crate::work::Options;
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::messages::start_logging(module.py())?;
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,123 @@
+//! Errors as exceptions, the log as `logging`, and options under their Python names.
+
+use std::fmt::Display;
+
+use log::{Level, LevelFilter, Log, Metadata, Record};
+use maxchain::{Error, formats};
+use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::{import_exception, intern};
+
+import_exception!(maxchain._errors, Stopped);
+import_exception!(maxchain._errors, NotVerified);
+
+/// The library's messages name options as the command line spells them. The first match wins.
+const SPELLINGS: [(&str, &str); 21] = [
+    ("--adjacency", "adjacency=True"),
+    ("--assume h1", "assume=\"h1\""),
+    ("--assume none", "assume=\"none\""),
+    ("--assume paper", "assume=\"paper\""),
+    ("--assume", "assume"),
+    ("--chain", "analyze()"),
+    ("--graph", "solve()"),
+    ("--header no", "header=False"),
+    ("--header yes", "header=True"),
+    ("--known-weights", "known_weights"),
+    ("--method auto", "method=\"auto\""),
+    ("--method", "method"),
+    ("--parry", "parry=True"),
+    ("--prior", "prior=True"),
+    ("--soft 100", "soft=100"),
+    ("--soft", "soft"),
+    ("--stay", "stay=True"),
+    ("--threads", "threads"),
+    ("--time-limit", "time_limit"),
+    ("--tolerance", "tolerance"),
+    ("--undirected", "undirected=True"),
+];
+
+pub fn respelled(message: impl Display) -> String {
+    let respell = |text: String, (old, new): &(&str, &str)| text.replace(old, new);
+    SPELLINGS.iter().fold(message.to_string(), respell)
+}
+
+/// Bad input.
+pub fn refusal(cause: impl Display) -> PyErr {
+    PyValueError::new_err(respelled(cause))
+}
+
+pub fn exception(error: impl Into<Error>) -> PyErr {
+    match error.into() {
+        Error::File(formats::Error::Io { path, cause }) => {
+            let text = cause.to_string();
+            let text = text.split(" (os error").next().unwrap_or_default();
+            // Python picks the subclass, such as FileNotFoundError, from the number.
+            PyOSError::new_err((cause.raw_os_error(), text.to_owned(), path.into_os_string()))
+        }
+        Error::Stopped(why) => Stopped::new_err(respelled(why)),
+        Error::NotVerified(flaw) => NotVerified::new_err(respelled(flaw)),
+        error => refusal(error),
+    }
+}
+
+static LOGGER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+
+fn python_level(level: Level) -> u8 {
+    match level {
+        Level::Error => 40,
+        Level::Warn => 30,
+        Level::Info => 20,
+        Level::Debug => 10,
+        Level::Trace => 5,
+    }
+}
+
+struct Forwarder;
+
+impl Log for Forwarder {
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        metadata.target().starts_with("maxchain") || metadata.target().starts_with("_core")
+    }
+
+    /// Takes the GIL, so no thread may hold it while it waits for one that logs.
+    fn log(&self, record: &Record) {
+        if self.enabled(record.metadata()) {
+            let arguments = (python_level(record.level()), respelled(record.args()));
+            Python::try_attach(|py| {
+                if let Err(error) = LOGGER.get(py)?.call_method1(py, "log", arguments) {
+                    error.write_unraisable(py, None);
+                }
+                Some(())
+            });
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+pub fn start_logging(py: Python) -> PyResult<()> {
+    let logger = py
+        .import("logging")?
+        .call_method1("getLogger", ("maxchain",))?;
+    if LOGGER.set(py, logger.unbind()).is_ok() {
+        log::set_logger(&Forwarder).map_err(refusal)?;
+    }
+    follow_level(py)
+}
+
+/// Copies the Python logger's level, so that a record that nobody wants never takes the GIL.
+pub fn follow_level(py: Python) -> PyResult<()> {
+    if let Some(logger) = LOGGER.get(py) {
+        let least: i64 = logger
+            .call_method0(py, intern!(py, "getEffectiveLevel"))?
+            .extract(py)?;
+        let wanted = Level::iter().filter(|&level| i64::from(python_level(level)) >= least);
+        log::set_max_level(
+            wanted
+                .last()
+                .map_or(LevelFilter::Off, |level| level.to_level_filter()),
+        );
+    }
+    Ok(())
+}
