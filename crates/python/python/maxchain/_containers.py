@@ -104,11 +104,8 @@ def matrix(data: Any, *, needs_values: bool) -> tuple[_core.MatrixIn, States]:
         if is_a(data, "pandas", "DataFrame"):
             return _frame(data, needs_values)
         if is_a(data, "networkx", "Graph"):
-            weight = "weight" if needs_values else None
-            edges = (
-                data.edges(data=weight, default=1) if weight else ((*e, 1) for e in data.edges())
-            )
-            moves = list(edges)
+            edges = data.edges(data="weight", default=1)
+            moves = [(start, to, value if needs_values else 1) for start, to, value in edges]
             if not data.is_directed():
                 moves += [(to, start, value) for start, to, value in moves if start != to]
             return _moves(list(data), moves)

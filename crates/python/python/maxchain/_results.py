@@ -199,7 +199,7 @@ class Result:
         """The proof, if the status is infeasible."""
         if (sets := self.report["certificate"]) is None:
             return None
-        return Certificate(self._answer.explanation() or "", **sets, **self._answer.evidence())
+        return Certificate(self._answer.explanation() or "", **(sets | self._answer.evidence()))
 
     def save(self, path: Path) -> None:
         """Writes the chain (.mtx, .csv, .tsv, .dot) or the result with its evidence (.json)."""
