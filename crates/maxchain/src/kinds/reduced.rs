@@ -184,10 +184,10 @@ impl<'a> Reduced<'a> {
         match (&self.table, &self.labyrinth) {
             (None, Some(labyrinth)) if labyrinth.weights().least_share() > 0.0 => {
                 if forced_zeros == 0 {
-                    !whole_chain::reaches_all(matrix.pattern(), |_| true)
+                    !whole_chain::is_irreducible(matrix.pattern(), |_| true)
                 } else {
                     let values = matrix.values();
-                    !whole_chain::reaches_all(matrix.pattern(), |entry| values[entry] > 0.0)
+                    !whole_chain::is_irreducible(matrix.pattern(), |entry| values[entry] > 0.0)
                 }
             }
             _ => chain.is_reducible(),

@@ -18,12 +18,21 @@ pub(super) fn residual(chain: &Chain, law: &[f64]) -> f64 {
         .unwrap_or(0.0)
 }
 
-/// Whether the first state reaches every other by the entries of `moves` that are `used`.
+/// Whether a chain with positive stationary weights, whose moves are the entries of `moves` that
+/// are `used`, is irreducible.
 ///
-/// That settles whether a chain with positive stationary weights is irreducible, since it has no
-/// transient state.
-pub(super) fn reaches_all(moves: &Pattern, used: impl Fn(usize) -> bool) -> bool {
+/// Such a chain has no transient state, so it is enough that all states reach the first, or that
+/// the first reaches all.
+pub(super) fn is_irreducible(moves: &Pattern, used: impl Fn(usize) -> bool) -> bool {
     let states = moves.rows();
+    // Where neighbours are numbered near one another, one entry a row is the proof.
+    let leads_back = |state: usize| {
+        let first = moves.range(state).next();
+        first.is_some_and(|entry| used(entry) && (moves.indices()[entry] as usize) < state)
+    };
+    if (1..states).all(leads_back) {
+        return true;
+    }
     // One spare slot lets the search write before it knows whether a state is new.
     let (mut seen, mut queue) = (vec![false; states], vec![0u32; states + 1]);
     seen[0] = true;
