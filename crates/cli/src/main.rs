@@ -5,6 +5,7 @@ mod commands;
 mod files;
 mod memory;
 mod terminal;
+mod threads;
 
 use std::process::ExitCode;
 

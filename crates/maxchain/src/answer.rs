@@ -75,6 +75,10 @@ pub enum Multipliers {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "an answer holds one, beside an optimum as large"
+)]
 pub enum Witness {
     /// An exact flow on the labyrinth's moves.
     Flow {

@@ -89,9 +89,12 @@ impl Batch {
         let refuse = |cause: &str| Error::Usage(format!("{}: {cause}", path.display()));
         let chain = || {
             let status = answer.status();
-            answer.chain().ok_or_else(|| {
+            let chain = answer.chain().ok_or_else(|| {
                 refuse(&format!("the status is {status}, so there is no chain to write; a .json holds any result"))
-            })
+            })?;
+            limits::check("entries", chain.entries(), limits::MOVES)
+                .map(|()| chain)
+                .map_err(|error| refuse(&format!("{error}; a .json does not write the exits out")))
         };
         match Format::of(path) {
             Some(Format::Json) => self.add_json(path, answer),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use maxchain_model::words::{counted, figure, nats, rounded, write_columns};
 use maxchain_numerics::Stop;
 
 use crate::{Answer, Certificate, Comparison, Method, Model, Outcome, Report, States};
@@ -38,7 +39,8 @@ impl Report {
                 "distance",
                 Some(format!("{distance} nats from the wanted weights")),
             );
-            for (shift, name) in achieved.moved_most.iter().zip(heading("moved most")) {
+            let names = std::iter::once("moved most").chain(std::iter::repeat(""));
+            for (shift, name) in achieved.moved_most.iter().zip(names) {
                 let (wanted, achieved) = (figure(shift.wanted), figure(shift.achieved));
                 add(
                     name,
@@ -217,7 +219,11 @@ impl Comparison {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_summary(f, self.summary())
+        let rows = self
+            .summary()
+            .into_iter()
+            .map(|(name, value)| [name.into(), value]);
+        write_columns(f, &rows.collect::<Vec<_>>())
     }
 }
 
@@ -239,62 +245,6 @@ impl fmt::Display for Comparison {
             None => Ok(()),
         }
     }
-}
-
-pub(crate) fn write_summary(f: &mut fmt::Formatter<'_>, rows: Vec<(&str, String)>) -> fmt::Result {
-    let rows: Vec<_> = rows
-        .into_iter()
-        .map(|(name, value)| [name.into(), value])
-        .collect();
-    write_columns(f, &rows)
-}
-
-/// Aligned columns, with no line end after the last row.
-pub(crate) fn write_columns(
-    f: &mut fmt::Formatter<'_>,
-    rows: &[impl AsRef<[String]>],
-) -> fmt::Result {
-    let width = |column: usize| {
-        let cells = rows.iter().filter_map(|row| row.as_ref().get(column));
-        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
-    };
-    let line = |row: &[String]| {
-        let cells = row.iter().enumerate();
-        let padded: String = cells
-            .map(|(column, cell)| format!("{cell:0$}  ", width(column)))
-            .collect();
-        padded.trim_end().to_owned()
-    };
-    let lines: Vec<_> = rows.iter().map(|row| line(row.as_ref())).collect();
-    f.write_str(&lines.join("\n"))
-}
-
-/// The names for a run of rows: `name`, then blanks.
-pub(crate) fn heading(name: &'static str) -> impl Iterator<Item = &'static str> {
-    std::iter::once(name).chain(std::iter::repeat(""))
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// A number to `digits` significant digits, without trailing zeros.
-pub(crate) fn rounded(value: f64, digits: usize) -> String {
-    let near: f64 = format!("{value:.0$e}", digits - 1).parse().unwrap_or(value);
-    if near == 0.0 || (1e-4..1e9).contains(&near.abs()) {
-        format!("{}", near + 0.0)
-    } else {
-        format!("{near:e}")
-    }
-}
-
-pub(crate) fn figure(value: f64) -> String {
-    rounded(value, 6)
-}
-
-pub(crate) fn nats(entropy: f64) -> String {
-    let bits = figure(entropy / std::f64::consts::LN_2);
-    format!("{} nats ({bits} bits) a step", rounded(entropy, 10))
 }
 
 fn listed(states: &States) -> Option<String> {

@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::partial::{PRINT_ROUNDING, bad_probability, check_length, check_shape, fit_row};
-use crate::{Error, Labels, limits, objective};
+use crate::{Error, Labels, Labyrinth, limits, objective};
 
 /// The matrix `left`·`right`ᵗ, such as H1's exits 1·π_Iᵗ. Both have one value for each state.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,6 +101,20 @@ impl Chain {
             hidden: Vec::new(),
             stationary: None,
             shared_columns,
+        })
+    }
+
+    /// The chain of a matrix whose entries a checker has just found to be probabilities, with the
+    /// labyrinth's labels and weights. It spares a large answer one more pass over them.
+    pub fn from_checked(labyrinth: &Labyrinth, matrix: Sparse) -> Result<Self, Error> {
+        check_shape(labyrinth.labels(), &matrix)?;
+        Ok(Self {
+            labels: labyrinth.labels().clone(),
+            sparse: matrix,
+            rank_one: None,
+            hidden: Vec::new(),
+            stationary: Some(labyrinth.weights().shares().to_vec()),
+            shared_columns: Vec::new(),
         })
     }
 

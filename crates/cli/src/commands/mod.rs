@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::args::{self, Cli, Command, Input, Limits, Solver};
 use crate::files::{check_names, check_places};
-use crate::{Exit, Terminal};
+use crate::{Exit, Terminal, threads};
 
 pub fn run(command: Command, terminal: &Terminal) -> Result<Exit, Error> {
     match command {
@@ -35,7 +35,9 @@ pub fn run(command: Command, terminal: &Terminal) -> Result<Exit, Error> {
 fn solve(args: &args::Solve, terminal: &Terminal) -> Result<Exit, Error> {
     check_names(&args.output, &[".mtx", ".csv", ".tsv", ".dot", ".json"])?;
     check_names(&args.plot, &[".svg"])?;
-    let options = args.limits.apply(args.solver.options(), terminal)?;
+    let options = args
+        .limits
+        .apply(args.solver.options(), &args.input.paths(), terminal)?;
     let problem = read(&args.input, args.output.iter().chain(&args.plot), terminal)?;
     let answer = maxchain::solve(&problem, &options)?;
     if is_interrupted(&answer) {
@@ -78,7 +80,7 @@ fn feasible(args: &args::Feasible, terminal: &Terminal) -> Result<Exit, Error> {
         backend: args.backend.unwrap_or_default(),
         ..Options::default()
     };
-    let options = args.limits.apply(options, terminal)?;
+    let options = args.limits.apply(options, &args.input.paths(), terminal)?;
     let problem = read(&args.input, &args.output, terminal)?;
     let answer = maxchain::feasibility(&problem, &options)?;
     if !is_interrupted(&answer) {
@@ -98,7 +100,9 @@ fn verify(args: &args::Verify, terminal: &Terminal) -> Result<Exit, Error> {
         #[serde(flatten)]
         report: &'a Report,
     }
-    let options = args.limits.apply(args.accuracy.options(), terminal)?;
+    let options = args
+        .limits
+        .apply(args.accuracy.options(), &args.input.paths(), terminal)?;
     let problem = read(&args.input, [], terminal)?;
     let saved = Answer::load(&args.result)?;
     terminal.begin("verifying");
@@ -126,7 +130,9 @@ fn verify(args: &args::Verify, terminal: &Terminal) -> Result<Exit, Error> {
 fn compare(args: &args::Compare, terminal: &Terminal) -> Result<Exit, Error> {
     check_names(&args.output, &[".json"])?;
     check_names(&args.plot, &[".svg"])?;
-    let options = args.limits.apply(args.accuracy.options(), terminal)?;
+    let options = args
+        .limits
+        .apply(args.accuracy.options(), &args.input.paths(), terminal)?;
     let problem = read(&args.input, args.output.iter().chain(&args.plot), terminal)?;
     let comparison = maxchain::compare(&problem, &options)?;
     if !comparison
@@ -154,7 +160,9 @@ fn compare(args: &args::Compare, terminal: &Terminal) -> Result<Exit, Error> {
 
 fn system(args: &args::System, terminal: &Terminal) -> Result<Exit, Error> {
     let files = ["A", "B", "C", "D", "b"].map(|name| args.output.join(format!("{name}.mtx")));
-    let options = args.limits.apply(Options::default(), terminal)?;
+    let options = args
+        .limits
+        .apply(Options::default(), &args.input.paths(), terminal)?;
     let existing = files.iter().filter(|path| path.exists());
     let system = maxchain::system(&read(&args.input, existing, terminal)?, &options)?;
     write(terminal, |batch| batch.add_system(&args.output, &system))?;
@@ -233,18 +241,17 @@ impl Solver {
 }
 
 impl Limits {
-    /// Completes and checks `options`. The thread count goes to the whole process, so that it
-    /// holds for reading and writing too.
-    fn apply(&self, options: Options, terminal: &Terminal) -> Result<Options, Error> {
+    /// Completes and checks `options`, and sets up the threads for work on these `inputs`.
+    fn apply(
+        &self,
+        options: Options,
+        inputs: &[PathBuf],
+        terminal: &Terminal,
+    ) -> Result<Options, Error> {
         let mut options = options.with_seconds(self.time_limit.unwrap_or(f64::INFINITY))?;
         (options.control, options.threads) = (terminal.control().clone(), self.threads);
         options.check()?;
-        if let Some(threads) = options.threads.take() {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-            pool.build_global().map_err(|cause| {
-                Error::Usage(format!("cannot start {threads} threads: {cause}"))
-            })?;
-        }
+        threads::start(options.threads.take(), inputs);
         Ok(options)
     }
 }

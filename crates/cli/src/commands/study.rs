@@ -122,9 +122,12 @@ impl Subject {
         outputs: &[PathBuf],
         terminal: &Terminal,
     ) -> Result<ControlFlow<Exit, (Chain, Control)>, Error> {
-        let mut options = self.limits.apply(self.solver.options(), terminal)?;
+        let inputs = [self.input.paths(), Vec::from_iter(self.chain.clone())].concat();
+        let mut options = self
+            .limits
+            .apply(self.solver.options(), &inputs, terminal)?;
         if let Some(path) = &self.chain {
-            check_places(outputs, std::slice::from_ref(path))?;
+            check_places(outputs, &inputs)?;
             terminal.begin("reading");
             let chain = formats::read_chain(path)?;
             return Ok(ControlFlow::Continue((chain, options.start_clock())));

@@ -103,11 +103,10 @@ impl<'a> Reduced<'a> {
         let found = solution.assessment;
         let chain = match (&self.table, &self.labyrinth) {
             (Some(table), _) => table.assemble(&solution.matrix)?,
-            (None, labyrinth) => {
-                let labyrinth = labyrinth.as_ref().expect("one is set");
-                Chain::from_parts(labyrinth.labels().clone(), solution.matrix, None)?
-                    .with_stationary(labyrinth.weights().shares().to_vec())?
+            (None, Some(labyrinth)) if found.flaw.is_none() => {
+                Chain::from_checked(labyrinth, solution.matrix)?
             }
+            (None, _) => Chain::from_parts(self.problem.labels().clone(), solution.matrix, None)?,
         };
         let measured = Measured {
             h_z: found.entropy,
