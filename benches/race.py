@@ -47,7 +47,7 @@ def time_maxchain(league: str, folder: Path) -> float:
         json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout)
         for _ in range(3)
     ]
-    graph, weights = peers.read(folder)
+    _, weights = peers.read(folder)
     if (status := reports[0]["status"]) == "stopped":
         sys.exit("maxchain stopped")
     if status == "optimal" and peers.residual(scipy.io.mmread(folder / "P.mtx"), weights) > 1e-9:

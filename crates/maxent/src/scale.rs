@@ -71,7 +71,7 @@ impl Run<'_> {
             .iter()
             .all(|weights| weights.least_share() >= LEAST_SHARE);
         let warm = self.settings.warm_start.as_deref().filter(|logs| {
-            logs.len() == self.transport.demand().len() && logs.iter().all(|log| log.abs() < 1e12)
+            logs.len() == self.transport.demand().len() && logs.iter().all(|log| log.is_finite())
         });
         let (beta, hint) = match self.settings.method {
             Method::Auto | Method::Newton if representable => {

@@ -86,6 +86,15 @@ impl Wide {
         .to_f64()
     }
 
+    /// e^`log`, for a finite `log`. Beyond ±10⁸ it saturates.
+    #[inline]
+    pub fn exp(log: f64) -> Self {
+        let per_level = f64::from(LEVEL_BITS) * std::f64::consts::LN_2;
+        let log = log.clamp(-1e8, 1e8);
+        let level = (log / per_level) as i32;
+        Self::new((log - f64::from(level) * per_level).exp(), level)
+    }
+
     /// The natural logarithm.
     pub fn ln(self) -> f64 {
         self.mantissa.ln() + f64::from(self.level) * f64::from(LEVEL_BITS) * std::f64::consts::LN_2
