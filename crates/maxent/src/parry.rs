@@ -7,7 +7,7 @@
 mod check;
 
 use maxchain_model::Graph;
-use maxchain_numerics::perron::{self, Diagonal};
+use maxchain_numerics::perron::{self, Diagonal, Perron};
 use maxchain_numerics::{Control, Sparse, Stop, Wide};
 
 pub use check::{Assessment, assess, has_no_cycle};
@@ -103,11 +103,7 @@ fn candidate(graph: &Graph, control: &Control) -> Result<Option<Candidate>, Stop
     let mut terms = Vec::new();
     for leader in &dominant.leaders {
         let class = class_of[leader.states[0] as usize];
-        let law = class_law(
-            &blocks.block(class as usize),
-            &leader.perron.vector,
-            control,
-        )?;
+        let law = class_law(&blocks.block(class as usize), &leader.perron, control)?;
         for (&state, weight) in leader.states.iter().zip(law) {
             stationary[state as usize] = weight / dominant.leaders.len() as f64;
             terms.clear();
@@ -129,15 +125,15 @@ fn candidate(graph: &Graph, control: &Control) -> Result<Option<Candidate>, Stop
 }
 
 /// ν·φ on one class, scaled to sum to 1.
-fn class_law(block: &Sparse, right: &[Wide], control: &Control) -> Result<Vec<f64>, Stop> {
+fn class_law(block: &Sparse, right: &Perron, control: &Control) -> Result<Vec<f64>, Stop> {
     let backward = block.transpose();
     let left = match backward == *block {
-        true => right.to_vec(),
-        false => perron::vector(&backward, control)?.vector,
+        true => right.vector.clone(),
+        false => perron::vector_below(&backward, right.upper, control)?.vector,
     };
     let products: Vec<Wide> = left
         .into_iter()
-        .zip(right)
+        .zip(&right.vector)
         .map(|(left, &right)| left * right)
         .collect();
     Ok(Wide::shares(&products))

@@ -11,6 +11,10 @@ use crate::{Control, NONE, Pattern, Sparse, Stop, Wide};
 /// The updates that one elimination may take for each entry of the matrix. Maps of a million
 /// states fit; meshes in three dimensions and expanders do not.
 const WORK_PER_ENTRY: f64 = 5e3;
+/// The same for a graph that is long and thin.
+const THIN_WORK_PER_ENTRY: f64 = 100.0;
+/// This many updates are always affordable: any matrix of 1,500 rows fits.
+const SMALL_WORK: f64 = 6e8;
 /// The updates that one elimination may take when nothing else has worked.
 const MOST_WORK: f64 = 1e11;
 /// Up to this many states, no order is worth looking for.
@@ -38,7 +42,16 @@ pub(crate) struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// A plan, if elimination is likely to beat iteration on this matrix.
     pub fn if_cheap(matrix: &'a Sparse) -> Option<Self> {
-        let most_work = WORK_PER_ENTRY * matrix.values().len() as f64;
+        let most_work = SMALL_WORK.max(WORK_PER_ENTRY * matrix.values().len() as f64);
+        Self::unless_tangled(matrix, most_work)
+    }
+
+    /// A plan, if elimination costs no more than a few sweeps, as on paths and trees.
+    pub fn if_thin(matrix: &'a Sparse) -> Option<Self> {
+        Self::unless_tangled(matrix, THIN_WORK_PER_ENTRY * matrix.values().len() as f64)
+    }
+
+    fn unless_tangled(matrix: &'a Sparse, most_work: f64) -> Option<Self> {
         let even_if_dense = (matrix.rows() as f64).powi(3) / 6.0 <= most_work;
         (even_if_dense || !fans_out(matrix.pattern())).then(|| Self::within(matrix, most_work))?
     }
@@ -133,7 +146,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Whether a breadth-first search meets a large share of the nodes at one depth, as on an
+/// Whether a breadth-first search meets far more nodes at one depth than on a map, as on an
 /// expander. There the fill is ruinous, and even the search for an order is slow.
 fn fans_out(graph: &Pattern) -> bool {
     let n = graph.rows();
@@ -148,7 +161,7 @@ fn fans_out(graph: &Pattern) -> bool {
         if !std::mem::replace(&mut seen[root as usize], true) {
             level.push(root);
         }
-        while (1..=n / 10).contains(&level.len()) {
+        while (1..=(n / 10).min(25 * n.isqrt())).contains(&level.len()) {
             let next = level
                 .iter()
                 .flat_map(|&node| graph.row(node as usize))

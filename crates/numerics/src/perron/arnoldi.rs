@@ -211,7 +211,7 @@ fn eliminate(
         .map(|&row| std::mem::take(&mut x[row as usize]))
         .collect();
     let mut unsolved = Wide::greatest(&values);
-    if let Some(mut plan) = Plan::if_cheap(&block)
+    if let Some(mut plan) = Plan::if_thin(&block)
         && let Some(factors) = plan.factor(Pivots::Shifted(root), control)?
     {
         let source = |&row: &u32| {

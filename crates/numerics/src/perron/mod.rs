@@ -60,15 +60,22 @@ impl Perron {
 /// The Perron pair of a matrix that has one positive right eigenvector, as an irreducible one
 /// does. The bounds agree to 1e-12 at worst, and nearly always to a few roundings.
 pub fn vector(matrix: &Sparse, control: &Control) -> Result<Perron, Stop> {
+    vector_below(matrix, f64::INFINITY, control)
+}
+
+/// As [`vector`], given an `upper` bound on the root. A close one, such as the transpose's, spares
+/// the search for a shift.
+pub fn vector_below(matrix: &Sparse, upper: f64, control: &Control) -> Result<Perron, Stop> {
+    let upper = upper * (1.0 + 2.0 * f64::EPSILON);
     let vector = match without_common_diagonal(matrix) {
         _ if matrix.rows() == 1 => vec![Wide::ONE],
-        Some(rest) => search(&rest, control)?,
-        None => search(matrix, control)?,
+        Some((rest, common)) => search(&rest, upper - common, control)?,
+        None => search(matrix, upper, control)?,
     };
     Ok(Perron::measure(matrix, vector))
 }
 
-fn search(matrix: &Sparse, control: &Control) -> Result<Vec<Wide>, Stop> {
+fn search(matrix: &Sparse, upper: f64, control: &Control) -> Result<Vec<Wide>, Stop> {
     let swept = sweeps::run(matrix, control)?;
     let start = swept.vector.iter().map(|&value| value.into()).collect();
     if swept.has_converged {
@@ -76,13 +83,13 @@ fn search(matrix: &Sparse, control: &Control) -> Result<Vec<Wide>, Stop> {
     }
     let start = Perron::measure(matrix, start);
     let mut best = match Plan::if_cheap(matrix) {
-        Some(plan) => noda::run(matrix, plan, start, control)?,
+        Some(plan) => noda::run(matrix, plan, start, upper, control)?,
         None => arnoldi::run(matrix, &swept, control)?,
     };
     if best.width() > WIDEST
         && let Some(plan) = Plan::if_possible(matrix)
     {
-        best = noda::run(matrix, plan, best, control)?;
+        best = noda::run(matrix, plan, best, upper, control)?;
     }
     if best.width() <= WIDEST {
         return Ok(best.vector);
@@ -93,17 +100,15 @@ fn search(matrix: &Sparse, control: &Control) -> Result<Vec<Wide>, Stop> {
     )))
 }
 
-/// The matrix less its least diagonal entry, where that can be subtracted exactly. The eigenvectors
+/// The matrix less its least diagonal entry, and that entry, if it subtracts exactly. The eigenvectors
 /// stay the same, and entries far below the diagonal are no longer lost beside it.
-fn without_common_diagonal(matrix: &Sparse) -> Option<Sparse> {
+fn without_common_diagonal(matrix: &Sparse) -> Option<(Sparse, f64)> {
     let diagonal = (0..matrix.rows()).map(|row| matrix.get(row, row));
     let (least, most) = extremes(diagonal);
     (least > 0.0 && most <= 2.0 * least).then(|| {
         let less = |(row, col, value)| if row == col { value - least } else { value };
-        Sparse::new(
-            matrix.pattern().clone(),
-            matrix.triplets().map(less).collect(),
-        )
+        let values = matrix.triplets().map(less).collect();
+        (Sparse::new(matrix.pattern().clone(), values), least)
     })
 }
 
@@ -132,6 +137,6 @@ pub(crate) fn resolve(
         own.chain([(n, sources.get(row).copied().unwrap_or(root))])
             .filter(|entry| entry.1 > 0.0)
     });
-    let x = vector(&Sparse::from_sorted_rows(n + 1, rows), control)?.vector;
+    let x = vector_below(&Sparse::from_sorted_rows(n + 1, rows), root, control)?.vector;
     Ok(x[..n].iter().map(|&value| value / x[n]).collect())
 }

@@ -24,12 +24,13 @@ pub(super) fn run(
     matrix: &Sparse,
     mut plan: Plan,
     start: Perron,
+    upper: f64,
     control: &Control,
 ) -> Result<Perron, Stop> {
     let solves = plan.solves_per_factor().clamp(4, 16);
     let mut bounds = Bounds {
         floor: start.lower,
-        ceiling: start.upper.min(f64::MAX / 2.0),
+        ceiling: start.upper.min(upper).min(f64::MAX / 2.0),
     };
     let mut x = start.vector;
     let (mut margin, mut bisects, mut last_fall) = (4.0 * f64::EPSILON, false, f64::INFINITY);
