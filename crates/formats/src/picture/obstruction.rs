@@ -1,6 +1,6 @@
 //! Why a problem is infeasible: a set of states beside the only states it is joined to.
 
-use maxchain_model::Labyrinth;
+use maxchain_model::{Labyrinth, words};
 
 use super::{END, FORCED, GIVEN, START, Svg, clipped};
 
@@ -62,11 +62,7 @@ impl Column {
 }
 
 fn percent(share: f64, digits: usize) -> String {
-    let text = format!("{:.*e}", digits - 1, 100.0 * share);
-    match text.parse::<f64>() {
-        Ok(value) if value == 0.0 || value >= 1e-4 => format!("{value}%"),
-        _ => text + "%",
-    }
+    words::rounded(100.0 * share, digits) + "%"
 }
 
 /// Draws the states of an obstruction, their neighbours and the moves between the two.
