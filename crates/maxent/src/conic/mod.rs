@@ -32,7 +32,7 @@ pub(crate) fn log_beta(
         program.variable(-sum);
     }
     let log_kernel = |entry: usize| transport.kernel().map_or(0.0, |kernel| kernel[entry].ln());
-    for row in 0..moves.rows() {
+    for (row, &sum) in supply.iter().enumerate() {
         let column = |entry: usize| moves.indices()[entry] as usize;
         let logit = |entry: usize| log_kernel(entry) + origin[column(entry)];
         let top = moves
@@ -40,9 +40,8 @@ pub(crate) fn log_beta(
             .max_by(|&a, &b| guess[a].total_cmp(&guess[b]));
         let log_total = top.map_or(0.0, |top| logit(top) - guess[top].ln());
         for entry in moves.range(row) {
-            let unit =
-                (supply[row] * guess[entry]).max(1e-3 * supply[row].min(demand[column(entry)]));
-            let offset = logit(entry) - log_total + (supply[row] / unit).ln();
+            let unit = (sum * guess[entry]).max(1e-3 * sum.min(demand[column(entry)]));
+            let offset = logit(entry) - log_total + (sum / unit).ln();
             let bound = program.variable(unit);
             let exponent = [(row, 1.0), (moves.rows() + column(entry), 1.0)];
             program.exp_at_most(exponent, offset, bound);
