@@ -44,7 +44,7 @@ pub(crate) fn while_fast(
         Some(tolerance) => {
             let pace = Pace::new(
                 0.02 * tolerance,
-                8,
+                12,
                 if parallel::is_large(moves) { 60 } else { 150 },
             );
             alternate(transport, &mut beta, pace, trace)?.then_some(ALTERNATE)

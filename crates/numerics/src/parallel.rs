@@ -10,6 +10,9 @@ use rayon::prelude::*;
 /// Entries that one block should hold for a hand-over between threads to pay.
 const GRAIN: usize = 1 << 15;
 
+/// What it costs to start and end a row, in entries.
+const ITEM_COST: usize = 8;
+
 /// Whether `work` entries are enough to be split over threads.
 pub fn is_large(work: usize) -> bool {
     work >= 2 * GRAIN
@@ -43,14 +46,28 @@ impl Blocks {
         }
     }
 
-    /// At most `most` blocks of equal cost, where item `i` costs `starts[i + 1] - starts[i]`.
+    /// At most `most` blocks of equal cost, where item `i` has `starts[i + 1] - starts[i]` entries.
     pub fn balanced(starts: &[u32], most: usize) -> Self {
         let len = starts.len() - 1;
-        let work = starts[len] as usize;
-        let count = (work / GRAIN).clamp(1, most);
-        let cut = |block| starts.partition_point(|&start| (start as usize) < work * block / count);
+        let count = (starts[len] as usize / GRAIN).clamp(1, most);
+        let cost_before = |item: usize| starts[item] as usize + ITEM_COST * item;
+        let cut = |block| {
+            let (goal, mut low, mut high) = (cost_before(len) * block / count, 0, len);
+            while low < high {
+                let middle = low.midpoint(high);
+                (low, high) = if cost_before(middle) < goal {
+                    (middle + 1, high)
+                } else {
+                    (low, middle)
+                };
+            }
+            low
+        };
         Self {
-            cuts: (0..count).map(cut).chain([len]).collect(),
+            cuts: std::iter::once(0)
+                .chain((1..count).map(cut))
+                .chain([len])
+                .collect(),
         }
     }
 

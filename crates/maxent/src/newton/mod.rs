@@ -136,7 +136,7 @@ impl<'a> Newton<'a> {
                 repair = Some(self.repair());
             }
             // Aim at quadratic convergence, but at no more digits than are needed.
-            let accuracy = error.max(0.02 * self.tolerance / error).clamp(1e-5, 0.05);
+            let accuracy = error.max(0.002 * self.tolerance / error).clamp(1e-5, 0.05);
             let length = self.step(repair, accuracy, trace)?;
             log::debug!(
                 "newton step {count}: residual {residual:.1e}, imbalance {imbalance:.1e}, length {length:.1e}"
