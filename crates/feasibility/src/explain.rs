@@ -20,14 +20,21 @@ impl Obstruction {
     /// neighbour, and every single state that is out of balance on either side.
     pub fn pieces(&self, transport: &Transport) -> Vec<Self> {
         let backward = transport.moves().transpose();
-        let mut pieces = Vec::new();
+        let (mut pieces, mut named) = (
+            Vec::new(),
+            vec![false; backward.rows().max(backward.cols())],
+        );
         for (side, moves) in [
             (Side::Overloaded, &**transport.moves()),
             (Side::Starved, &backward),
         ] {
             let singles = (0..moves.rows() as u32)
                 .filter_map(|state| violation(transport, side, moves, &[state]));
-            pieces.extend(singles);
+            // On a two-way graph the same state is out of balance on both sides: name it once.
+            let fresh: Vec<Self> = singles
+                .filter(|single| !std::mem::replace(&mut named[single.states[0] as usize], true))
+                .collect();
+            pieces.extend(fresh);
             if side == self.side {
                 let groups = self.groups(moves);
                 let several = (0..groups.rows())

@@ -100,7 +100,13 @@ impl Beta {
                         shares
                             .iter_mut()
                             .zip(moves.range(row))
-                            .for_each(|(share, entry)| *share = (term(entry) / top).to_f64());
+                            .for_each(|(share, entry)| {
+                                *share = match (term(entry) / top).to_f64() {
+                                    // Nearer to underflow, an entry would start to lose its digits.
+                                    ratio if ratio < 1e-305 => 0.0,
+                                    ratio => ratio,
+                                }
+                            });
                     }
                     normalise(shares);
                 }
@@ -124,16 +130,9 @@ fn normalise(row: &mut [f64]) {
     });
     let total = rest.iter().sum::<f64>() + ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3]));
     let inverse = total.recip();
-    for share in row {
-        let quotient = if *share == total {
-            1.0
-        } else {
-            *share * inverse
-        };
-        *share = if quotient < f64::MIN_POSITIVE {
-            0.0
-        } else {
-            quotient
-        };
+    match row {
+        // The product with the inverse can fall an ulp short of 1.
+        [only] => *only = 1.0,
+        _ => row.iter_mut().for_each(|share| *share *= inverse),
     }
 }

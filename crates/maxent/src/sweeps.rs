@@ -44,7 +44,7 @@ pub(crate) fn while_fast(
         Some(tolerance) => {
             let pace = Pace::new(
                 0.02 * tolerance,
-                12,
+                8,
                 if parallel::is_large(moves) { 60 } else { 150 },
             );
             alternate(transport, &mut beta, pace, trace)?.then_some(ALTERNATE)
@@ -98,9 +98,9 @@ fn kernel(transport: &Transport) -> Kernel<'_> {
 }
 
 fn is_usable(values: &[f64]) -> bool {
-    values.iter().fold(true, |usable, &value| {
-        usable & (value >= f64::MIN_POSITIVE) & (value <= f64::MAX)
-    })
+    values
+        .iter()
+        .all(|value| (f64::MIN_POSITIVE..=f64::MAX).contains(value))
 }
 
 /// Sinkhorn's iteration (8)–(9) on `beta`. Returns whether it converged.

@@ -15,8 +15,17 @@ pub struct Layers {
 }
 
 impl Layers {
-    /// Searches each connected part from its first node.
+    /// Searches each connected part from its first node. A plain expander keeps its order, since
+    /// no other would do better.
     pub fn of(pattern: &Pattern) -> Self {
+        if spreads_at_once(pattern) {
+            let order = (0..(pattern.rows() + pattern.cols()) as u32).collect();
+            return Self {
+                order,
+                depth: 0,
+                banded_work: f64::INFINITY,
+            };
+        }
         let (rows, backward) = (pattern.rows(), pattern.transpose());
         let nodes = rows + pattern.cols();
         // One spare slot lets every neighbour be written before it is known to be new.
@@ -81,4 +90,28 @@ impl Layers {
         cols.iter_mut().for_each(|col| *col -= offset);
         (rows, cols)
     }
+}
+
+/// Whether a large square pattern leads from its first state to a quarter of all in a few moves.
+fn spreads_at_once(pattern: &Pattern) -> bool {
+    const MOVES: usize = 8;
+    if pattern.rows() != pattern.cols() || pattern.rows() < 2_000 {
+        return false;
+    }
+    let (mut seen, mut count, mut layer) = (vec![false; pattern.cols()], 0, vec![0]);
+    for _ in 0..MOVES {
+        let reached = layer
+            .iter()
+            .flat_map(|&state| pattern.row(state as usize))
+            .copied();
+        layer = reached
+            .filter(|&state| !std::mem::replace(&mut seen[state as usize], true))
+            .take(pattern.rows() / 4)
+            .collect();
+        count += layer.len();
+        if count >= pattern.rows() / 4 {
+            return true;
+        }
+    }
+    false
 }

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use maxchain_model::Transport;
 use maxchain_numerics::compensated_sum;
-use maxchain_numerics::parallel::{is_large, sum_blocks, tabulate};
+use maxchain_numerics::parallel::{sum_blocks, tabulate};
+
+/// With no more moves than this, every entry gets its own logarithm.
+const FEW_MOVES: usize = 2_000;
 
 /// What the entries of a matrix show by themselves.
 pub(super) struct Rows {
@@ -130,7 +133,7 @@ impl Reader<'_> {
             inflow: vec![0.0; moves.cols()],
             ..Tally::default()
         };
-        let beta = self.beta.filter(|_| is_large(moves.len()));
+        let beta = self.beta.filter(|_| moves.len() > FEW_MOVES);
         for (row, log_alpha) in rows.zip(log_alpha) {
             let (cols, shares, weight) = (
                 moves.row(row),
@@ -163,9 +166,7 @@ impl Reader<'_> {
         beta: &[f64],
         tally: &mut Tally,
     ) -> Option<(f64, f64)> {
-        if !shares.iter().fold(true, |proper, &share| {
-            proper & (share > 0.0) & (share <= 1.0)
-        }) {
+        if shares.iter().filter(|&&share| share > 0.0).count() < shares.len() {
             return None;
         }
         // α is read off the first entry. The row's sum, checked apart, makes it that of (9).
@@ -182,6 +183,7 @@ impl Reader<'_> {
             mean_log_beta += share * log_beta[col as usize];
         }
         tally.misshapen |= !fits;
+        tally.improper |= sum > 2.0;
         tally.worst_row = tally.worst_row.max((sum - 1.0).abs());
         let log_alpha = alpha.ln();
         Some((log_alpha, -log_alpha - mean_log_beta))

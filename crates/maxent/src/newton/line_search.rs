@@ -8,13 +8,24 @@ use crate::beta::Beta;
 /// If no entry's logarithm changes by more than this, the full step is sure to lower U.
 const SAFE_CHANGE: f64 = 0.5;
 
+/// A length along `step` that lowers U well, or 0 if the step is no use.
+pub(super) fn length(transport: &Transport, beta: &Beta, flow: RowFlow, step: &[f64]) -> f64 {
+    if step.iter().all(|change| change.abs() <= 0.5 * SAFE_CHANGE) {
+        1.0
+    } else {
+        Line::new(transport, beta, flow, step)
+            .search()
+            .unwrap_or(0.0)
+    }
+}
+
 /// U along a step δ in log β. With Δ(d, e) = δ(e) less row d's mean of δ,
 ///
 /// U(t) − U(0) ≤ Σ J (e^{tΔ} − 1 − tΔ) − t Σ J Δ².
 ///
 /// The bound, unlike U, forbids a step that leaves a whole row on one move. Every term is of second order, so rows that the step leaves alone add no rounding error, and a
 /// step that only matters to light states is judged as well as any other.
-pub(super) struct Line<'a> {
+struct Line<'a> {
     transport: &'a Transport,
     beta: &'a Beta,
     flow: RowFlow<'a>,
@@ -26,12 +37,7 @@ pub(super) struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn new(
-        transport: &'a Transport,
-        beta: &'a Beta,
-        flow: RowFlow<'a>,
-        step: &'a [f64],
-    ) -> Self {
+    fn new(transport: &'a Transport, beta: &'a Beta, flow: RowFlow<'a>, step: &'a [f64]) -> Self {
         let blocks = flow.pattern.blocks().map(|rows| {
             let (mut slope, mut growth) = (0.0, 0.0);
             for row in rows {
@@ -59,8 +65,7 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// A length that lowers U well, or `None` if the step is no use.
-    pub fn search(&self) -> Option<f64> {
+    fn search(&self) -> Option<f64> {
         if !self.growth.is_finite() || !self.step.iter().all(|change| change.is_finite()) {
             return None;
         }

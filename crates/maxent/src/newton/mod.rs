@@ -20,7 +20,6 @@ use crate::beta::Beta;
 use crate::check::{IMBALANCE_FACTOR, relative_change};
 use crate::restriction::Restriction;
 use crate::trace::{Trace, worst_miss};
-use line_search::Line;
 
 /// Moves from which it pays to put neighbours close in memory.
 const REORDERED_MOVES: usize = 20_000;
@@ -102,7 +101,7 @@ impl<'a> Newton<'a> {
     }
 
     fn run(mut self, interior: Interior, trace: &mut Trace) -> Result<(), Stop> {
-        let (mut best, mut best_at) = (f64::INFINITY, 0);
+        let (mut best, mut best_at, mut slow_steps) = (f64::INFINITY, 0, 0);
         let (mut careful, mut was_wild, mut approaches) = (self.laplacian.is_exact(), false, 2);
         self.refresh();
         for count in 0..MOST_STEPS {
@@ -122,7 +121,12 @@ impl<'a> Newton<'a> {
             if error <= 0.5 * self.tolerance && self.gap() <= 0.5 * self.tolerance {
                 return Ok(());
             }
-            if interior == Interior::Hoped && count >= 3 && error > 0.3 * best {
+            slow_steps = if count >= 2 && error > 0.3 * best {
+                slow_steps + 1
+            } else {
+                0
+            };
+            if interior == Interior::Hoped && slow_steps >= 2 {
                 break;
             } else if error < 0.7 * best {
                 (best, best_at) = (error, count);
@@ -187,14 +191,12 @@ impl<'a> Newton<'a> {
         let step = self
             .laplacian
             .solve_columns(flow, wanted, accuracy, trace.control())?;
-        let length = Line::new(self.transport, self.beta, flow, &step)
-            .search()
-            .unwrap_or(0.0);
+        let length = line_search::length(self.transport, self.beta, flow, &step);
         if length > 0.0 {
             self.beta.advance(&step, length);
             self.refresh();
         }
-        if self.residual() > 1e-3 {
+        if self.residual() > 1e-7 {
             self.sweep();
         }
         Ok(length)

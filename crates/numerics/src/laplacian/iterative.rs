@@ -139,29 +139,37 @@ impl System<'_> {
     /// H·y, as Σ_d J(d, e)(y_e − the row's mean of y), with the damping.
     fn multiply(&self, y: &[f64]) -> Vec<f64> {
         let flow = self.flow;
-        sum_blocks(flow.pattern.scatter_blocks().map(|rows| {
-            let mut image = if rows.start == 0 {
-                y.iter()
-                    .zip(&self.damped)
-                    .map(|(y, damped)| y * damped)
-                    .collect()
-            } else {
-                vec![0.0; y.len()]
-            };
-            let (entries, image_slice) = (
-                flow.pattern.starts()[rows.start] as usize,
-                &mut image[..y.len()],
-            );
-            let mut rest = &flow.shares[entries..];
+        let blocks = flow.pattern.scatter_blocks().map(|rows| {
+            // A column's y and its image share a cache line, so a move misses the cache only once.
+            let mut cells: Vec<[f64; 2]> = y.iter().map(|&y| [y, 0.0]).collect();
+            let mut rest = &flow.shares[flow.pattern.starts()[rows.start] as usize..];
             for (cols, weight) in flow.pattern.rows_in(rows.clone()).zip(&flow.weights[rows]) {
                 let shares;
                 (shares, rest) = rest.split_at(cols.len());
                 let moves = cols.iter().map(|&col| col as usize).zip(shares);
-                let mean: f64 = moves.clone().map(|(col, share)| share * y[col]).sum();
-                moves.for_each(|(col, share)| image_slice[col] += weight * share * (y[col] - mean));
+                let mean: f64 = moves
+                    .clone()
+                    .map(|(col, share)| share * cells[col][0])
+                    .sum();
+                for (col, share) in moves {
+                    let [y, image] = &mut cells[col];
+                    *image += weight * share * (*y - mean);
+                }
             }
+            cells
+        });
+        let mut image: Vec<f64> = y
+            .iter()
+            .zip(&self.damped)
+            .map(|(y, damped)| y * damped)
+            .collect();
+        for cells in blocks {
             image
-        }))
+                .iter_mut()
+                .zip(cells)
+                .for_each(|(image, [_, term])| *image += term);
+        }
+        image
     }
 }
 
