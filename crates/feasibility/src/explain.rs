@@ -1,5 +1,6 @@
 //! An obstruction in words.
 
+use maxchain_model::words::rounded;
 use maxchain_model::{Labels, Transport};
 use maxchain_numerics::Pattern;
 use maxchain_numerics::components::UnionFind;
@@ -11,11 +12,6 @@ use crate::{Obstruction, Side};
 const SHOWN: usize = 3;
 
 impl Obstruction {
-    /// Whether allowing every state to stay put would remove it, as in any labyrinth (Proposition 3.6).
-    pub fn is_relieved_by_stays(&self, transport: &Transport) -> bool {
-        transport.is_stationary()
-    }
-
     /// Obstructions that a person can take in, smallest first: the groups of this set that share no
     /// neighbour, and every single state that is out of balance on either side.
     pub fn pieces(&self, transport: &Transport) -> Vec<Self> {
@@ -146,12 +142,5 @@ fn violation(
 
 /// A share as a percentage, to at most `digits` significant digits.
 fn percent(share: f64, digits: usize) -> String {
-    let rounded: f64 = format!("{:.*e}", digits - 1, 100.0 * share)
-        .parse()
-        .unwrap_or(f64::NAN);
-    if rounded == 0.0 || rounded >= 1e-4 {
-        format!("{rounded}%")
-    } else {
-        format!("{rounded:e}%")
-    }
+    format!("{}%", rounded(100.0 * share, digits))
 }

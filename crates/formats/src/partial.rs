@@ -33,10 +33,6 @@ pub fn read_partial_chain(path: &Path, known_weights: Option<&Path>) -> Result<P
         true => transition_table(&source)?,
         false => problem::read(&source, &mut files)?,
     };
-    if !chain.rescaled().is_empty() {
-        let (path, rows) = (path.display(), chain.labels().list(chain.rescaled()));
-        log::warn!("{path}: these rows missed 1 by rounding, and were rescaled: {rows}");
-    }
     if let Some(path) = known_weights {
         files.push(path.into());
         let weights = WeightsFile::known(path, chain.labels())?;

@@ -43,6 +43,21 @@ impl Options {
         Ok(self)
     }
 
+    /// Sets the test and its back end. Naming a back end alone asks for [`Test::Lp`].
+    pub fn with_test(mut self, test: Test, backend: Option<Backend>) -> Result<Self, Error> {
+        require(
+            test != Test::Flow || backend.is_none(),
+            "--backend is for --method lp or farkas",
+        )?;
+        self.test = if test == Test::Auto && backend.is_some() {
+            Test::Lp
+        } else {
+            test
+        };
+        self.backend = backend.unwrap_or_default();
+        Ok(self)
+    }
+
     /// Refuses a value that is out of range. Every call does this first.
     pub fn check(&self) -> Result<(), Error> {
         require(

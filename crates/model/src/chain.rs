@@ -6,6 +6,7 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::partial::{PRINT_ROUNDING, bad_probability, check_length, check_shape, fit_row};
+use crate::words::warn_of_rescaling;
 use crate::{Error, Labels, Labyrinth, limits, objective};
 
 /// The matrix `left`·`right`ᵗ, such as H1's exits 1·π_Iᵗ. Both have one value for each state.
@@ -69,10 +70,7 @@ impl Chain {
                 rescaled.push(state as u32);
             }
         }
-        if !rescaled.is_empty() {
-            let rows = chain.labels.list(&rescaled);
-            log::warn!("these rows missed 1 by rounding, and were rescaled: {rows}");
-        }
+        warn_of_rescaling(&chain.labels, &rescaled);
         chain.sparse = Sparse::new(pattern, values);
         Ok(chain)
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use dashu_ratio::RBig;
 use maxchain_numerics::{Pattern, Sparse, compensated_sum};
 
+use crate::words::warn_of_rescaling;
 use crate::{Error, Labels, Number, limits};
 
 /// A miss of at most this much is taken for rounding in print.
@@ -154,6 +155,7 @@ impl PartialChain {
                 rescaled.push(state as u32);
             }
         }
+        warn_of_rescaling(&labels, &rescaled);
         let table = Table {
             labels,
             known: Sparse::new(pattern, values),

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Labels;
+
 /// A number to `digits` significant digits, without trailing zeros.
 pub fn rounded(value: f64, digits: usize) -> String {
     let near: f64 = format!("{value:.0$e}", digits - 1).parse().unwrap_or(value);
@@ -43,4 +45,14 @@ pub fn write_columns(f: &mut fmt::Formatter<'_>, rows: &[impl AsRef<[String]>]) 
     };
     let lines: Vec<_> = rows.iter().map(|row| line(row.as_ref())).collect();
     f.write_str(&lines.join("\n"))
+}
+
+/// Tells the user which `rows`, if any, were taken for rounded in print.
+pub(crate) fn warn_of_rescaling(labels: &Labels, rows: &[u32]) {
+    if !rows.is_empty() {
+        log::warn!(
+            "these rows missed 1 by rounding, and were rescaled: {}",
+            labels.list(rows)
+        );
+    }
 }

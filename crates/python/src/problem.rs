@@ -123,12 +123,7 @@ impl Problem {
     ) -> PyResult<Self> {
         let (labels, matrix) = matrix.labelled(labels)?;
         let table = run(py, labels.len(), |_| {
-            let table = PartialChain::from_matrix(labels, &matrix)?;
-            if !table.rescaled().is_empty() {
-                let rows = table.labels().list(table.rescaled());
-                log::warn!("these rows missed 1 by rounding, and were rescaled: {rows}");
-            }
-            Ok(table)
+            Ok(PartialChain::from_matrix(labels, &matrix)?)
         });
         Self::partial(table?, assume)
     }

@@ -37,28 +37,18 @@ impl Options {
         backend: Option<&str>,
         warm_start: Option<&Answer>,
     ) -> PyResult<Self> {
-        let test = match (test.parse().map_err(refusal)?, backend) {
-            (Test::Auto, Some(_)) => Test::Lp,
-            (Test::Flow, Some(_)) => {
-                return Err(refusal("backend is for the methods lp and farkas"));
-            }
-            (test, _) => test,
-        };
+        let test = test.parse().map_err(refusal)?;
+        let backend = backend.map(str::parse).transpose().map_err(refusal)?;
         let options = maxchain::Options {
             method: method.parse().map_err(refusal)?,
             tolerance,
-            test,
-            backend: backend
-                .map(str::parse)
-                .transpose()
-                .map_err(refusal)?
-                .unwrap_or_default(),
             threads: threads.map(|threads| threads.max(0) as usize),
             warm_start: warm_start.and_then(|answer| answer.answer.warm_start()),
             ..Default::default()
         };
         let options = options.with_seconds(time_limit.unwrap_or(f64::INFINITY));
         options
+            .and_then(|options| options.with_test(test, backend))
             .and_then(|options| options.check().map(|()| Self(options)))
             .map_err(exception)
     }

@@ -5,7 +5,7 @@ mod study;
 use std::path::PathBuf;
 
 use clap::CommandFactory;
-use maxchain::{Answer, Batch, Error, Format, Options, Outcome, Problem, Report, Stop, Test};
+use maxchain::{Answer, Batch, Error, Format, Options, Outcome, Problem, Report, Stop};
 use serde::Serialize;
 
 use crate::args::{self, Cli, Command, Input, Limits, Solver};
@@ -66,20 +66,7 @@ fn solve(args: &args::Solve, terminal: &Terminal) -> Result<Exit, Error> {
 
 fn feasible(args: &args::Feasible, terminal: &Terminal) -> Result<Exit, Error> {
     check_names(&args.output, &[".json"])?;
-    let test = match (args.method, args.backend) {
-        (Test::Auto, Some(_)) => Test::Lp,
-        (Test::Flow, Some(_)) => {
-            return Err(Error::Usage(
-                "--backend is for --method lp or farkas".into(),
-            ));
-        }
-        (test, _) => test,
-    };
-    let options = Options {
-        test,
-        backend: args.backend.unwrap_or_default(),
-        ..Options::default()
-    };
+    let options = Options::default().with_test(args.method, args.backend)?;
     let options = args.limits.apply(options, &args.input.paths(), terminal)?;
     let problem = read(&args.input, &args.output, terminal)?;
     let answer = maxchain::feasibility(&problem, &options)?;
