@@ -1,33 +1,53 @@
-//! The allocator: mimalloc, with a message in place of an abort when memory runs out.
+//! The allocator, with a message in place of an abort when memory runs out.
+//!
+//! Large arrays come from mimalloc, which puts them on huge pages. Small blocks come from the
+//! system: clearing one huge page can take longer than the whole solve of a small problem.
 
-use std::alloc::{GlobalAlloc, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
 
 use mimalloc::MiMalloc;
 
 use crate::Exit;
 
+/// A quarter of a huge page.
+const LARGE: usize = 512 << 10;
+
 #[global_allocator]
-static ALLOCATOR: Polite = Polite;
+static ALLOCATOR: BySize = BySize;
 
-struct Polite;
+struct BySize;
 
-// SAFETY: each call goes to mimalloc as it is, and its result is returned as it is or not at all.
-unsafe impl GlobalAlloc for Polite {
+#[inline]
+fn owner(size: usize) -> &'static dyn GlobalAlloc {
+    if size < LARGE { &System } else { &MiMalloc }
+}
+
+// SAFETY: a block's size decides its allocator, and callers always pass the size that it has.
+unsafe impl GlobalAlloc for BySize {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        granted(unsafe { MiMalloc.alloc(layout) })
+        granted(unsafe { owner(layout.size()).alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        granted(unsafe { MiMalloc.alloc_zeroed(layout) })
+        granted(unsafe { owner(layout.size()).alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        granted(unsafe { MiMalloc.realloc(block, layout, size) })
+        if (layout.size() < LARGE) == (size < LARGE) {
+            return granted(unsafe { owner(size).realloc(block, layout, size) });
+        }
+        // SAFETY: the caller vouches for the new size, and a fresh block cannot overlap the old.
+        unsafe {
+            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            moved.copy_from_nonoverlapping(block, size.min(layout.size()));
+            self.dealloc(block, layout);
+            moved
+        }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { MiMalloc.dealloc(block, layout) }
+        unsafe { owner(layout.size()).dealloc(block, layout) }
     }
 }
 

@@ -121,11 +121,9 @@ impl<'a> Newton<'a> {
             if error <= 0.5 * self.tolerance && self.gap() <= 0.5 * self.tolerance {
                 return Ok(());
             }
-            slow_steps = if count >= 2 && error > 0.3 * best {
-                slow_steps + 1
-            } else {
-                0
-            };
+            // Far from the answer a slow step says little.
+            let is_slow = error > 0.3 * best && count >= if error < 0.1 { 2 } else { 5 };
+            slow_steps = if is_slow { slow_steps + 1 } else { 0 };
             if interior == Interior::Hoped && slow_steps >= 2 {
                 break;
             } else if error < 0.7 * best {
