@@ -282,4 +282,17 @@ mod tests {
                 .unwrap_or_else(|flaw| panic!("{name}: {flaw}"));
         }
     }
+
+    /// Bottlenecks of nearly equal width can make bold primal-dual steps cycle.
+    #[test]
+    fn long_rings_are_solved_whatever_their_bottlenecks() {
+        for seed in 0..6 {
+            let answer = solve(
+                &super::labyrinth("ring", 10_000, seed).unwrap().into(),
+                &Options::default(),
+            )
+            .unwrap();
+            assert_eq!(answer.status(), Status::Optimal, "seed {seed}: {answer}");
+        }
+    }
 }

@@ -4,7 +4,7 @@
 //! worse. Here the flows are variables of their own, tied to the potentials by the equation
 //! log J = log K + a(d) + b(e). The potentials take each Newton step in full, while a flow grows
 //! only as its linear model says and shrinks by a bounded factor, as junctions are limited in
-//! circuit simulation. On a one-way ring that takes ten steps where damped Newton takes hundreds.
+//! circuit simulation. On a one-way ring that takes twenty steps where damped Newton takes hundreds.
 
 use maxchain_model::Transport;
 use maxchain_numerics::laplacian::BipartiteLaplacian;
@@ -13,15 +13,17 @@ use maxchain_numerics::{RowFlow, Stop};
 use crate::beta::Beta;
 use crate::trace::{Trace, worst_miss};
 
-/// The most that a flow's logarithm falls in one step.
-const MOST_SHRINKING: f64 = 3.0;
-const MOST_STEPS: usize = 150;
-/// Steps without a new best residual after which the dual method takes over again.
-const PATIENCE: usize = 25;
+/// The most that a flow's logarithm falls in one step. Too bold a bound can cycle among
+/// bottlenecks, so a failed attempt starts again with the next.
+const SHRINKING: [f64; 3] = [1.5, 0.6, 0.25];
+/// An attempt ends when flows could have shrunk by this logarithm since its last best residual.
+const PATIENCE: f64 = 40.0;
 /// The residual from which the dual method is sure enough to finish.
 const HANDOVER: f64 = 1e-7;
+/// The residual below which a lack of progress is rounding, or a light cut.
+const NEAR: f64 = 1e-3;
 
-/// Replaces `beta`, whose rows are `shares`, by the best that these steps reach.
+/// Replaces `beta` by the first attempt that comes near the answer, if one does. `shares` is scratch.
 pub(super) fn approach(
     transport: &Transport,
     laplacian: &mut BipartiteLaplacian,
@@ -29,6 +31,24 @@ pub(super) fn approach(
     shares: &mut [f64],
     trace: &mut Trace,
 ) -> Result<(), Stop> {
+    for shrinking in SHRINKING {
+        if let Some(near) = attempt(transport, laplacian, beta.clone(), shrinking, shares, trace)? {
+            *beta = near;
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn attempt(
+    transport: &Transport,
+    laplacian: &mut BipartiteLaplacian,
+    mut current: Beta,
+    shrinking: f64,
+    shares: &mut [f64],
+    trace: &mut Trace,
+) -> Result<Option<Beta>, Stop> {
+    current.fill_rows(transport, shares);
     let moves = &**transport.moves();
     let (supply, demand) = (transport.supply().shares(), transport.demand().shares());
     let ends = || moves.pairs().map(|(row, col)| (row as usize, col as usize));
@@ -38,8 +58,8 @@ pub(super) fn approach(
         .collect();
     // log K + a + b − log J, on each move.
     let mut mismatch = vec![0.0; flows.len()];
-    let (mut current, mut best, mut best_at) = (beta.clone(), f64::INFINITY, 0);
-    for count in 0..MOST_STEPS {
+    let (mut near, mut best, mut best_at) = (None, f64::INFINITY, 0);
+    for count in 0.. {
         let (mut row_wants, mut col_wants) = (supply.to_vec(), demand.to_vec());
         for ((row, col), (flow, mismatch)) in ends().zip(flows.iter().zip(&mismatch)) {
             let predicted = flow * (1.0 + mismatch);
@@ -56,7 +76,7 @@ pub(super) fn approach(
             let factor = if asked > 0.0 {
                 1.0 + asked
             } else {
-                asked.max(-MOST_SHRINKING).exp()
+                asked.max(-shrinking).exp()
             };
             let limited = (*flow * factor)
                 .min(supply[row].min(demand[col]))
@@ -77,13 +97,18 @@ pub(super) fn approach(
         );
         trace.step("newton", residual)?;
         log::debug!("primal-dual step {count}: residual {residual:.1e}");
-        if residual < best {
+        if residual < 0.9 * best {
             (best, best_at) = (residual, count);
-            beta.clone_from(&current);
+            near = (best < NEAR).then(|| current.clone());
         }
-        if best <= HANDOVER || count >= best_at + if best < 1e-3 { 3 } else { PATIENCE } {
+        let patience = if best < NEAR {
+            0.2 * PATIENCE
+        } else {
+            PATIENCE
+        };
+        if best <= HANDOVER || f64::from(count - best_at) * shrinking > patience {
             break;
         }
     }
-    Ok(())
+    Ok(near)
 }

@@ -77,19 +77,28 @@ impl Coarse {
         })
     }
 
-    /// Adds the coarse correction of `residual` times `scale` to `out`.
-    pub fn correct(&mut self, residual: &[f64], scale: f64, out: &mut [f64]) {
-        self.values.fill(0.0);
+    /// Solves for `residual` times `scale`. Returns the correction of each column, and the product
+    /// of those corrections with `residual`.
+    pub fn correct(&mut self, residual: &[f64], scale: f64) -> (impl Fn(usize) -> f64 + Sync, f64) {
+        let mut totals = vec![0.0; self.values.len()];
         self.group
             .iter()
             .zip(residual)
-            .for_each(|(&group, residual)| self.values[group as usize] += residual * scale);
+            .for_each(|(&group, residual)| totals[group as usize] += residual);
+        self.values
+            .iter_mut()
+            .zip(&totals)
+            .for_each(|(value, total)| *value = total * scale);
         self.factor
             .solve_in_place(&mut self.values, &mut self.scratch)
             .expect("the buffers were sized by the factor");
-        out.iter_mut()
-            .zip(&self.group)
-            .for_each(|(out, &group)| *out += self.values[group as usize]);
+        let energy = totals
+            .iter()
+            .zip(&self.values)
+            .map(|(total, value)| total * value)
+            .sum();
+        let (group, values) = (&self.group, &self.values);
+        (move |col: usize| values[group[col] as usize], energy)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::DAMPING;
 use super::coarse::Coarse;
-use crate::parallel::sum_blocks;
+use crate::parallel::{Blocks, sum_blocks};
 use crate::{Control, RowFlow, Stop};
 
 /// Iterations after which the diagonal alone is given up.
@@ -31,13 +31,7 @@ impl Iterative {
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
         let (inflow, diagonal) = inflow_and_diagonal(flow);
-        let system = System {
-            flow,
-            damped: inflow.iter().map(|sum| sum * DAMPING).collect(),
-            wanted,
-            accuracy,
-            control,
-        };
+        let damped: Vec<f64> = inflow.iter().map(|sum| sum * DAMPING).collect();
         let invert = |(entry, damped): (&f64, &f64)| {
             if (entry + damped).is_normal() {
                 (entry + damped).recip()
@@ -45,21 +39,24 @@ impl Iterative {
                 0.0
             }
         };
-        let inverse: Vec<f64> = diagonal.iter().zip(&system.damped).map(invert).collect();
-        let by_diagonal = |residual: &[f64], out: &mut [f64]| {
-            out.iter_mut()
-                .zip(residual)
-                .zip(&inverse)
-                .for_each(|((out, r), inverse)| *out = r * inverse)
+        let inverse = diagonal.iter().zip(&damped).map(invert).collect();
+        // Flows are taken to a total of 1, so that a kept coarse graph serves whatever their scale.
+        let scale = inflow.iter().sum::<f64>().recip();
+        let system = System {
+            flow,
+            damped,
+            inverse,
+            scale,
+            wanted,
+            accuracy,
+            control,
         };
         if !self.two_level {
-            if let (y, true) = system.conjugate_gradients(DIAGONAL_PATIENCE, by_diagonal)? {
+            if let (y, true) = system.conjugate_gradients(DIAGONAL_PATIENCE, None)? {
                 return Ok(y);
             }
             self.two_level = true;
         }
-        // Flows are taken to a total of 1, so that a kept graph serves whatever their scale.
-        let scale = inflow.iter().sum::<f64>().recip();
         let kept = self
             .coarse
             .take()
@@ -71,11 +68,9 @@ impl Iterative {
                 flow.shares.iter().map(|&share| share as f32).collect(),
             ),
         });
-        let by_both = |residual: &[f64], out: &mut [f64]| {
-            by_diagonal(residual, out);
-            coarse.correct(residual, scale, out);
-        };
-        Ok(system.conjugate_gradients(TWO_LEVEL_PATIENCE, by_both)?.0)
+        Ok(system
+            .conjugate_gradients(TWO_LEVEL_PATIENCE, Some(coarse))?
+            .0)
     }
 }
 
@@ -89,6 +84,9 @@ fn are_alike(then: &[f32], now: &[f64]) -> bool {
 struct System<'a> {
     flow: RowFlow<'a>,
     damped: Vec<f64>,
+    /// Of the diagonal.
+    inverse: Vec<f64>,
+    scale: f64,
     wanted: &'a [f64],
     accuracy: f64,
     control: &'a Control,
@@ -99,45 +97,62 @@ impl System<'_> {
     fn conjugate_gradients(
         &self,
         patience: usize,
-        mut precondition: impl FnMut(&[f64], &mut [f64]),
+        mut coarse: Option<&mut Coarse>,
     ) -> Result<(Vec<f64>, bool), Stop> {
-        let n = self.wanted.len();
-        let (mut y, mut residual, mut guess) = (vec![0.0; n], self.wanted.to_vec(), vec![0.0; n]);
-        precondition(&residual, &mut guess);
-        let (mut direction, mut energy) = (guess.clone(), dot(&residual, &guess));
-        let goal = energy * self.accuracy * self.accuracy;
+        let (n, inverse) = (self.wanted.len(), &self.inverse);
+        let cols = Blocks::even(n, 2 * n);
+        let (mut y, mut residual) = (vec![0.0; n], self.wanted.to_vec());
+        let (mut direction, mut image) = (vec![0.0; n], vec![0.0; n]);
+        let (mut length, mut previous, mut goal) = (0.0, f64::INFINITY, 0.0);
         for iteration in 0..patience {
             self.control.check()?;
+            let energies = cols.run(
+                cols.split(&mut y).zip(cols.split(&mut residual)),
+                |cols, (y, residual)| {
+                    y.iter_mut()
+                        .zip(&direction[cols.clone()])
+                        .for_each(|(y, direction)| *y += length * direction);
+                    residual
+                        .iter_mut()
+                        .zip(&image[cols.clone()])
+                        .for_each(|(residual, image)| *residual -= length * image);
+                    residual
+                        .iter()
+                        .zip(&inverse[cols])
+                        .map(|(residual, inverse)| residual * (residual * inverse))
+                        .sum::<f64>()
+                },
+            );
+            let correction = coarse
+                .as_mut()
+                .map(|coarse| coarse.correct(&residual, self.scale));
+            let energy = energies.iter().sum::<f64>()
+                + correction.as_ref().map_or(0.0, |(_, energy)| *energy);
+            if iteration == 0 {
+                goal = energy * self.accuracy * self.accuracy;
+            }
             if energy <= goal {
                 log::debug!("conjugate gradients took {iteration} iterations");
                 return Ok((y, true));
             }
-            let image = self.multiply(&direction);
-            let length = energy / dot(&direction, &image);
+            let carried = energy / std::mem::replace(&mut previous, energy);
+            cols.run(cols.split(&mut direction), |cols, direction| {
+                for (col, direction) in cols.zip(direction) {
+                    let coarse = correction.as_ref().map_or(0.0, |(of, _)| of(col));
+                    *direction = residual[col] * inverse[col] + coarse + carried * *direction;
+                }
+            });
+            length = energy / self.multiply(&direction, &mut image, &cols);
             if !(length.is_finite() && length > 0.0) {
                 break;
             }
-            y.iter_mut()
-                .zip(&direction)
-                .for_each(|(y, direction)| *y += length * direction);
-            residual
-                .iter_mut()
-                .zip(&image)
-                .for_each(|(residual, image)| *residual -= length * image);
-            precondition(&residual, &mut guess);
-            let previous = std::mem::replace(&mut energy, dot(&residual, &guess));
-            let carried = energy / previous;
-            direction
-                .iter_mut()
-                .zip(&guess)
-                .for_each(|(direction, guess)| *direction = guess + carried * *direction);
         }
         log::debug!("conjugate gradients gave up within {patience} iterations");
         Ok((y, false))
     }
 
-    /// H·y, as Σ_d J(d, e)(y_e − the row's mean of y), with the damping.
-    fn multiply(&self, y: &[f64]) -> Vec<f64> {
+    /// Sets `image` to H·y, as Σ_d J(d, e)(y_e − the row's mean of y) with the damping, and returns yᵗ·H·y.
+    fn multiply(&self, y: &[f64], image: &mut [f64], cols: &Blocks) -> f64 {
         let flow = self.flow;
         let blocks = flow.pattern.scatter_blocks().map(|rows| {
             // A column's y and its image share a cache line, so a move misses the cache only once.
@@ -158,18 +173,25 @@ impl System<'_> {
             }
             cells
         });
-        let mut image: Vec<f64> = y
-            .iter()
-            .zip(&self.damped)
-            .map(|(y, damped)| y * damped)
-            .collect();
-        for cells in blocks {
+        let products = cols.run(cols.split(image), |cols, image| {
+            let y = &y[cols.clone()];
             image
                 .iter_mut()
-                .zip(cells)
-                .for_each(|(image, [_, term])| *image += term);
-        }
-        image
+                .zip(y)
+                .zip(&self.damped[cols.clone()])
+                .for_each(|((image, y), damped)| *image = y * damped);
+            for cells in &blocks {
+                image
+                    .iter_mut()
+                    .zip(&cells[cols.clone()])
+                    .for_each(|(image, [_, term])| *image += term);
+            }
+            y.iter()
+                .zip(image)
+                .map(|(y, image)| y * *image)
+                .sum::<f64>()
+        });
+        products.iter().sum()
     }
 }
 
@@ -193,15 +215,4 @@ fn inflow_and_diagonal(flow: RowFlow) -> (Vec<f64>, Vec<f64>) {
         .iter()
         .map(|&[inflow, diagonal]| (inflow, diagonal))
         .unzip()
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let lanes = a_chunks
-        .iter()
-        .zip(b_chunks)
-        .fold([0.0; 8], |sums: [f64; 8], (a, b)| {
-            std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane])
-        });
-    lanes.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }
