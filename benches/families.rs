@@ -283,7 +283,7 @@ mod tests {
         }
     }
 
-    /// Bottlenecks of nearly equal width can make bold primal-dual steps cycle.
+    /// On some of these the first cluster steps make flows underflow, which no later step may inherit.
     #[test]
     fn long_rings_are_solved_whatever_their_bottlenecks() {
         for seed in 0..6 {
@@ -293,6 +293,7 @@ mod tests {
             )
             .unwrap();
             assert_eq!(answer.status(), Status::Optimal, "seed {seed}: {answer}");
+            assert!(answer.report().iterations < 100, "seed {seed}: {answer}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use maxchain_model::Transport;
 use maxchain_numerics::Wide;
-use maxchain_numerics::parallel::tabulate;
+use maxchain_numerics::parallel::{tabulate, zeros};
 
 /// One positive factor for each column. Logarithms would lose a digit each time they grew tenfold,
 /// and on a long one-way ring log β reaches millions.
@@ -116,7 +116,7 @@ impl Beta {
 
     /// The rows that this β defines.
     pub fn rows(&self, transport: &Transport) -> Vec<f64> {
-        let mut shares = vec![0.0; transport.moves().len()];
+        let mut shares = zeros(transport.moves().len());
         self.fill_rows(transport, &mut shares);
         shares
     }

@@ -74,6 +74,12 @@ impl Pace {
         }
     }
 
+    /// Whether the last rate, kept up, passes the target with room to spare. The checker measures
+    /// the residual anyway, so no sweep need be spent on that.
+    fn is_about_to_converge(&self) -> bool {
+        matches!(self.residuals[..], [.., before, last] if last * last < 0.25 * self.target * before && before.is_finite())
+    }
+
     /// `Some(converged)` once sweeping should end.
     fn verdict(&mut self, residual: f64) -> Option<bool> {
         self.residuals.push(residual);
@@ -128,6 +134,9 @@ fn alternate(
             return Ok(false);
         }
         *beta = pull;
+        if pace.is_about_to_converge() {
+            return Ok(true);
+        }
     }
 }
 

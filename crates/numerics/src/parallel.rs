@@ -125,6 +125,15 @@ impl Blocks {
     }
 }
 
+/// `len` zeros. Clearing a large array is worth sharing out too.
+pub fn zeros(len: usize) -> Vec<f64> {
+    if is_large(len) {
+        rayon::iter::repeat_n(0.0, len).collect()
+    } else {
+        vec![0.0; len]
+    }
+}
+
 /// The vector of `value(i)` for `i` in `0..len`, where one value costs about `cost` entries.
 pub fn tabulate<T: Clone + Default + Send>(
     len: usize,

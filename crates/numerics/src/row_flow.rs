@@ -21,7 +21,7 @@ impl RowFlow<'_> {
     }
 
     /// The (column, flow) of one row's moves.
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone {
         let (weight, shares) = (self.weights[row], &self.shares[self.pattern.range(row)]);
         self.pattern
@@ -32,7 +32,7 @@ impl RowFlow<'_> {
     }
 
     /// The mean of `values`, one for each column, under one row's shares.
-    #[inline]
+    #[inline(always)]
     pub fn mean(&self, row: usize, values: &[f64]) -> f64 {
         self.pattern
             .row(row)

@@ -11,10 +11,10 @@ use maxchain_numerics::laplacian::BipartiteLaplacian;
 use maxchain_numerics::{RowFlow, Stop};
 
 use crate::beta::Beta;
+use crate::sweeps;
 use crate::trace::{Trace, worst_miss};
 
-/// The most that a flow's logarithm falls in one step. Too bold a bound can cycle among
-/// bottlenecks, so a failed attempt starts again with the next.
+/// The most that a flow's logarithm falls in one step. A failed attempt starts again with the next.
 const SHRINKING: [f64; 3] = [1.5, 0.6, 0.25];
 /// An attempt ends when flows could have shrunk by this logarithm since its last best residual.
 const PATIENCE: f64 = 40.0;
@@ -31,8 +31,17 @@ pub(super) fn approach(
     shares: &mut [f64],
     trace: &mut Trace,
 ) -> Result<(), Stop> {
+    // The dual method's own β may have lost flows to underflow by now, and these steps need them all.
+    let (start, _) = sweeps::while_fast(transport, None, None, trace)?;
     for shrinking in SHRINKING {
-        if let Some(near) = attempt(transport, laplacian, beta.clone(), shrinking, shares, trace)? {
+        if let Some(near) = attempt(
+            transport,
+            laplacian,
+            start.clone(),
+            shrinking,
+            shares,
+            trace,
+        )? {
             *beta = near;
             break;
         }

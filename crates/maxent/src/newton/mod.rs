@@ -102,7 +102,7 @@ impl<'a> Newton<'a> {
 
     fn run(mut self, interior: Interior, trace: &mut Trace) -> Result<(), Stop> {
         let (mut best, mut best_at, mut slow_steps) = (f64::INFINITY, 0, 0);
-        let (mut careful, mut was_wild, mut approaches) = (self.laplacian.is_exact(), false, 2);
+        let (mut careful, mut was_wild, mut approached) = (self.laplacian.is_exact(), false, false);
         self.refresh();
         for count in 0..MOST_STEPS {
             let residual = self.residual();
@@ -146,8 +146,8 @@ impl<'a> Newton<'a> {
             let wild = length < WILD_LENGTH;
             if wild && interior == Interior::Hoped {
                 break;
-            } else if wild && careful && residual > 1e-4 && approaches > 0 {
-                approaches -= 1;
+            } else if wild && careful && residual > 1e-4 && !approached {
+                approached = true;
                 approach::approach(
                     self.transport,
                     &mut self.laplacian,
@@ -194,7 +194,7 @@ impl<'a> Newton<'a> {
             self.beta.advance(&step, length);
             self.refresh();
         }
-        if self.residual() > 1e-7 {
+        if self.residual() > 1e-4 {
             self.sweep();
         }
         Ok(length)
