@@ -108,7 +108,7 @@ impl<'a> Newton<'a> {
             let residual = self.residual();
             trace.step("newton", residual)?;
             // The checker is about to do the exact repair, and a hopeful run has a second chance.
-            if interior == Interior::Hoped && residual <= 0.2 * self.tolerance {
+            if interior == Interior::Hoped && residual <= 0.5 * self.tolerance {
                 return Ok(());
             }
             careful |= residual <= 0.5 * self.tolerance;
@@ -121,8 +121,8 @@ impl<'a> Newton<'a> {
             if error <= 0.5 * self.tolerance && self.gap() <= 0.5 * self.tolerance {
                 return Ok(());
             }
-            // Far from the answer a slow step says little.
-            let is_slow = error > 0.3 * best && count >= if error < 0.1 { 2 } else { 5 };
+            // In the first steps a slow one says little.
+            let is_slow = error > 0.3 * best && count >= 4;
             slow_steps = if is_slow { slow_steps + 1 } else { 0 };
             if interior == Interior::Hoped && slow_steps >= 2 {
                 break;
