@@ -9,13 +9,8 @@ use crate::{Control, RowFlow, Stop};
 const DIAGONAL_PATIENCE: usize = 60;
 const TWO_LEVEL_PATIENCE: usize = 400;
 
-/// Each column's y and its image. They share a cache line, so a move misses the cache only once.
-type Cells = Vec<[f64; 2]>;
-
 pub(super) struct Iterative {
     two_level: bool,
-    /// Scratch for the products, one array for each block of rows.
-    cells: Vec<Cells>,
     /// A coarse graph, with the shares that it was built from.
     coarse: Option<(Coarse, Vec<f32>)>,
 }
@@ -24,7 +19,6 @@ impl Iterative {
     pub fn new(two_level: bool) -> Self {
         Self {
             two_level,
-            cells: Vec::new(),
             coarse: None,
         }
     }
@@ -58,9 +52,7 @@ impl Iterative {
             control,
         };
         if !self.two_level {
-            if let (y, true) =
-                system.conjugate_gradients(DIAGONAL_PATIENCE, None, &mut self.cells)?
-            {
+            if let (y, true) = system.conjugate_gradients(DIAGONAL_PATIENCE, None)? {
                 return Ok(y);
             }
             self.two_level = true;
@@ -77,7 +69,7 @@ impl Iterative {
             ),
         });
         Ok(system
-            .conjugate_gradients(TWO_LEVEL_PATIENCE, Some(coarse), &mut self.cells)?
+            .conjugate_gradients(TWO_LEVEL_PATIENCE, Some(coarse))?
             .0)
     }
 }
@@ -106,7 +98,6 @@ impl System<'_> {
         &self,
         patience: usize,
         mut coarse: Option<&mut Coarse>,
-        cells: &mut Vec<Cells>,
     ) -> Result<(Vec<f64>, bool), Stop> {
         let (n, inverse) = (self.wanted.len(), &self.inverse);
         let cols = Blocks::even(n, 2 * n);
@@ -151,7 +142,7 @@ impl System<'_> {
                     *direction = residual[col] * inverse[col] + coarse + carried * *direction;
                 }
             });
-            length = energy / self.multiply(&direction, &mut image, &cols, cells);
+            length = energy / self.multiply(&direction, &mut image, &cols);
             if !(length.is_finite() && length > 0.0) {
                 break;
             }
@@ -161,20 +152,11 @@ impl System<'_> {
     }
 
     /// Sets `image` to H·y, as Σ_d J(d, e)(y_e − the row's mean of y) with the damping, and returns yᵗ·H·y.
-    fn multiply(
-        &self,
-        y: &[f64],
-        image: &mut [f64],
-        cols: &Blocks,
-        blocks: &mut Vec<Cells>,
-    ) -> f64 {
+    fn multiply(&self, y: &[f64], image: &mut [f64], cols: &Blocks) -> f64 {
         let flow = self.flow;
-        let rows = flow.pattern.scatter_blocks();
-        blocks.resize(rows.ranges().len(), Vec::new());
-        rows.run(blocks.iter_mut(), |rows, cells| {
-            cells.clear();
-            cells.extend(y.iter().map(|&y| [y, 0.0]));
-            let cells = cells.as_mut_slice();
+        let blocks = flow.pattern.scatter_blocks().map(|rows| {
+            // A column's y and its image share a cache line, so a move misses the cache only once.
+            let mut cells: Vec<[f64; 2]> = y.iter().map(|&y| [y, 0.0]).collect();
             let mut rest = &flow.shares[flow.pattern.starts()[rows.start] as usize..];
             for (cols, weight) in flow.pattern.rows_in(rows.clone()).zip(&flow.weights[rows]) {
                 let shares;
@@ -189,6 +171,7 @@ impl System<'_> {
                     *image += weight * share * (*y - mean);
                 }
             }
+            cells
         });
         let products = cols.run(cols.split(image), |cols, image| {
             let y = &y[cols.clone()];
@@ -197,7 +180,7 @@ impl System<'_> {
                 .zip(y)
                 .zip(&self.damped[cols.clone()])
                 .for_each(|((image, y), damped)| *image = y * damped);
-            for cells in blocks.iter() {
+            for cells in &blocks {
                 image
                     .iter_mut()
                     .zip(&cells[cols.clone()])
