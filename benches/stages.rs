@@ -188,14 +188,7 @@ fn kernel(criterion: &mut Criterion) {
     let grid = std::cell::LazyCell::new(|| member("grid", STATES));
     group.bench_function("product", |bencher| {
         let (kernel, mut out) = (Kernel::new(grid.graph().moves(), None), vec![0.0; STATES]);
-        bencher.iter(|| {
-            kernel.map_rows(
-                grid.weights().shares(),
-                &mut out,
-                &mut [(); STATES],
-                |_, _, _| 0.0,
-            )
-        });
+        bencher.iter(|| kernel.multiply(grid.weights().shares(), &mut out, |_, _| ()));
     });
     group.bench_function("stream", |bencher| {
         let (input, mut out) = (vec![[1.0; 4]; STATES], vec![0.0; STATES]);

@@ -6,8 +6,8 @@ use maxchain_feasibility::{Backend, Test};
 use maxchain_maxent::{Method, Settings};
 use maxchain_numerics::{Control, parallel};
 
-use crate::Error;
 use crate::error::require;
+use crate::{Error, Problem};
 
 /// More threads than this is taken for a slip.
 const MOST_THREADS: usize = 4096;
@@ -102,6 +102,25 @@ impl Options {
         states: usize,
         job: impl FnOnce(&Control) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
+        self.run_sized(states, 0, job)
+    }
+
+    /// As [`run`](Self::run), on `problem`.
+    pub(crate) fn run_on<T: Send>(
+        &self,
+        problem: &Problem,
+        job: impl FnOnce(&Control) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
+        let moves = problem.graph().map_or(0, |graph| graph.moves().len());
+        self.run_sized(problem.labels().len(), moves, job)
+    }
+
+    fn run_sized<T: Send>(
+        &self,
+        states: usize,
+        known_moves: usize,
+        job: impl FnOnce(&Control) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
         self.check()?;
         let control = self.start_clock();
         let is_large = parallel::is_large(states.saturating_mul(states));
@@ -112,7 +131,7 @@ impl Options {
                 .map_err(|cause| Error::Usage(format!("cannot start {threads} threads: {cause}")))?
                 .install(|| job(&control)),
             // From inside the pool, each parallel step starts without putting this thread to sleep.
-            _ if parallel::is_large(4 * states) => rayon::scope(|_| job(&control)),
+            _ if parallel::is_large(known_moves.max(4 * states)) => rayon::scope(|_| job(&control)),
             _ => job(&control),
         }
     }

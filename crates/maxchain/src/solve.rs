@@ -41,7 +41,7 @@ pub fn feasibility(problem: &Problem, options: &Options) -> Result<Answer, Error
 
 /// The linear system D·p = b of the problem's labyrinth, as the paper indexes it.
 pub fn system(problem: &Problem, options: &Options) -> Result<System, Error> {
-    options.run(problem.labels().len(), |control| {
+    options.run_on(problem, |control| {
         Ok(System::new(&Reduced::labyrinth_of(problem, control)?)?)
     })
 }
@@ -54,7 +54,7 @@ fn timed(
     job: impl FnOnce(&Control) -> Result<Answer, Error> + Send,
 ) -> Result<Answer, Error> {
     let started = Instant::now();
-    let mut answer = match options.run(problem.labels().len(), job) {
+    let mut answer = match options.run_on(problem, job) {
         Err(Error::Stopped(why)) => Answer::stopped(problem, why).by(method),
         other => other?,
     };

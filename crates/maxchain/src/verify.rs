@@ -47,7 +47,7 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
     }
     let method: Method = claimed.method.parse().unwrap_or_default();
     let tolerance = options.tolerance.unwrap_or(method.default_tolerance());
-    let found = options.run(problem.labels().len(), |control| {
+    let found = options.run_on(problem, |control| {
         prepare(problem, control)?.recheck(saved, tolerance)
     })?;
     compare_outcomes(&saved.outcome, &found.outcome)?;

@@ -1,27 +1,22 @@
 //! One trip from a scaling problem to a checked answer.
 
-use maxchain_feasibility::{Feasible, Verdict, decide};
+use maxchain_feasibility::{Feasible, Verdict, check_flow, decide, repair};
 use maxchain_model::Transport;
 use maxchain_numerics::{Sparse, Stop};
 
 use crate::beta::Beta;
 use crate::check::{Zeros, assess_rows};
-use crate::newton::Interior;
+use crate::fast::{Attempt, Fast};
 use crate::restriction::Restriction;
 use crate::trace::Trace;
-use crate::{
-    Method, Outcome, Scaled, Settings, Solution, alpha_beta, bernoulli, conic, newton, sweeps,
-};
+use crate::{Method, Outcome, Scaled, Settings, Solution, alpha_beta, conic, newton, sweeps};
 
 /// The least share of the total weight for which the entries that matter still fit an `f64`.
 const LEAST_SHARE: f64 = 1e-305;
 
-/// Moves beyond which Newton is tried before the max-flow.
-const HOPEFUL_MOVES: usize = 5_000;
-
 /// Finds the solution of `transport` nearest to its kernel, or proves that there is none.
 ///
-/// Under [`Method::Auto`] cheap iterations run first. If they converge, their answer is its own
+/// Under [`Method::Auto`] the fast methods run first. If they converge, their answer is its own
 /// proof of feasibility; if not, it warms the max-flow, whose forced zeros are removed before the
 /// solver proper runs.
 pub fn scale(transport: &Transport, settings: &Settings) -> Scaled {
@@ -56,109 +51,111 @@ struct Run<'a> {
     method: &'static str,
 }
 
-/// What the cheap iterations achieved.
-enum Opening {
-    Finished(Solution),
-    /// β over all columns, and its rows.
-    Started(Beta, Option<Vec<f64>>),
-}
+impl<'a> Run<'a> {
+    fn fast(&mut self) -> Fast<'_, 'a> {
+        Fast {
+            tolerance: self.tolerance,
+            is_auto: self.settings.method == Method::Auto,
+            trace: &mut self.trace,
+        }
+    }
 
-impl Run<'_> {
     fn solve(&mut self) -> Result<Outcome, Stop> {
         self.trace.control().check()?;
         let live = Restriction::live(self.transport, &[]);
-        let representable = [live.transport.supply(), live.transport.demand()]
+        let part = &live.transport;
+        let representable = [part.supply(), part.demand()]
             .iter()
             .all(|weights| weights.least_share() >= LEAST_SHARE);
         let warm = self.settings.warm_start.as_deref().filter(|logs| {
             logs.len() == self.transport.demand().len() && logs.iter().all(|log| log.is_finite())
         });
-        let (beta, hint) = match self.settings.method {
-            Method::Auto | Method::Newton if representable => {
-                match self.open(&live, warm.map(Beta::from_logs))? {
-                    Opening::Finished(solution) => return Ok(Outcome::Optimal(solution)),
-                    Opening::Started(beta, hint) => (beta, hint),
-                }
-            }
-            _ => (
-                warm.map_or_else(
-                    || Beta::from_values(&vec![1.0; self.transport.demand().len()]),
-                    Beta::from_logs,
-                ),
-                None,
-            ),
+        let warm = warm.map(|logs| live.restrict(Beta::from_logs(logs)));
+        let opens = representable && matches!(self.settings.method, Method::Auto | Method::Newton);
+        let may_stay = part.is_stationary() && part.moves().has_diagonal();
+        let mut attempt = if opens {
+            self.fast().before_verdict(part, warm, may_stay)?
+        } else {
+            Attempt::from(
+                warm.unwrap_or_else(|| Beta::from_values(&vec![1.0; part.demand().len()])),
+            )
         };
+        let is_reversible = attempt.converged_by == Some(sweeps::SYMMETRIC)
+            && may_stay
+            && self.transport.supply().least_share() > 0.0;
+        let zeros = if is_reversible {
+            Zeros::NoneBySymmetry
+        } else {
+            Zeros::ToProve
+        };
+        if let Some(solution) = self.accept(self.transport, &live, &attempt, zeros) {
+            return Ok(Outcome::Optimal(solution));
+        }
+        let hint = (opens && !may_stay).then(|| live.whole_rows(self.transport, &attempt.beta));
+        attempt.beta = live.extend(attempt.beta);
         drop(live);
-        let verdict = decide(self.transport, hint.as_deref(), self.trace.control());
-        drop(hint);
-        match verdict {
-            Verdict::Feasible(feasible) if representable => Ok(self.finish(feasible, beta)),
+        match self.verdict(hint, attempt.converged_by.is_some()) {
+            Verdict::Feasible(feasible) if representable => Ok(self.finish(feasible, attempt)),
             Verdict::Feasible(_) => Err(Stop::Stalled("a completion exists, but with weights over more than 305 orders of magnitude its entries do not fit an f64".into())),
             Verdict::Infeasible(obstruction) => Ok(Outcome::Infeasible(obstruction)),
             Verdict::Stopped(why) => Err(why),
         }
     }
 
-    /// Whatever is worth trying before anything is known about feasibility.
-    fn open(&mut self, live: &Restriction, warm: Option<Beta>) -> Result<Opening, Stop> {
-        let (part, auto) = (&live.transport, self.settings.method == Method::Auto);
-        let may_stay = part.is_stationary() && part.moves().has_diagonal();
-        let warm = warm.map(|beta| live.restrict(beta));
-        let (mut beta, mut converged_by) =
-            match (bernoulli::closed_form(part).filter(|_| auto), warm) {
-                (Some(beta), _) => (beta, Some("bernoulli")),
-                (None, Some(beta)) if beta.values().is_none() => (beta, None),
-                (None, warm) => sweeps::while_fast(
-                    part,
-                    warm.and_then(|beta| beta.values()),
-                    auto.then_some(self.tolerance),
-                    &mut self.trace,
-                )?,
-            };
-        // On a large map a max-flow costs more than Newton's method, whose answer would prove as much.
-        if converged_by.is_none()
-            && !may_stay
-            && part.moves().len() > HOPEFUL_MOVES
-            && !sweeps::has_tight_state(part)
-        {
-            let ended = newton::minimise(
-                part,
-                &mut beta,
-                self.tolerance,
-                Interior::Hoped,
-                &mut self.trace,
-            );
-            self.trace.control().check()?;
-            converged_by = ended.is_ok().then_some(Method::Newton.name());
+    /// The verdict, from the rows found so far. If they are `close`, their repair may settle it.
+    fn verdict(&self, rows: Option<Vec<f64>>, close: bool) -> Verdict {
+        let repaired = rows
+            .as_deref()
+            .filter(|_| close)
+            .and_then(|rows| repair(self.transport, rows));
+        match repaired.and_then(|flow| check_flow(self.transport, flow).ok()) {
+            Some(feasible) => Verdict::Feasible(feasible),
+            None => decide(self.transport, rows.as_deref(), self.trace.control()),
         }
-        if let Some(method) = converged_by {
-            let reversible = method == sweeps::SYMMETRIC
-                && may_stay
-                && self.transport.supply().least_share() > 0.0;
-            let solution = self.judge(
-                self.transport,
-                live,
-                &beta,
-                if reversible {
-                    Zeros::NoneBySymmetry
-                } else {
-                    Zeros::ToProve
-                },
-            );
-            match &solution.assessment.flaw {
-                None => {
-                    self.method = method;
-                    return Ok(Opening::Finished(solution));
-                }
-                Some(flaw) => log::debug!("{method} converged, but {flaw}"),
+    }
+
+    /// The solution of an `attempt` that has converged, if the checker agrees.
+    fn accept(
+        &mut self,
+        whole: &Transport,
+        part: &Restriction,
+        attempt: &Attempt,
+        zeros: Zeros,
+    ) -> Option<Solution> {
+        let method = attempt.converged_by?;
+        let solution = self.judge(whole, part, &attempt.beta, zeros);
+        if let Some(flaw) = &solution.assessment.flaw {
+            log::debug!("{method} converged, but {flaw}");
+            return None;
+        }
+        self.method = method;
+        Some(solution)
+    }
+
+    /// The fast methods, unless they are `spent`, and then careful Newton steps.
+    fn newton(
+        &mut self,
+        whole: &Transport,
+        free: &Restriction,
+        mut beta: Beta,
+        spent: bool,
+        zeros: Zeros,
+    ) -> (Option<Solution>, Result<(), Stop>) {
+        self.method = Method::Newton.name();
+        // A stop is met again at the first careful step.
+        if !spent && let Ok(attempt) = self.fast().in_interior(&free.transport, beta.clone()) {
+            match self.accept(whole, free, &attempt, zeros) {
+                Some(solution) => return (Some(solution), Ok(())),
+                None => beta = attempt.beta,
             }
         }
-        let hint = (!may_stay).then(|| live.whole_rows(self.transport, &beta));
-        Ok(Opening::Started(live.extend(beta), hint))
+        let ended =
+            newton::careful::minimise(&free.transport, &mut beta, self.tolerance, &mut self.trace);
+        (Some(self.judge(whole, free, &beta, zeros)), ended)
     }
 
     /// Runs the solver proper, on the moves that some solution uses.
-    fn finish(&mut self, feasible: Feasible, beta: Beta) -> Outcome {
+    fn finish(&mut self, feasible: Feasible, attempt: Attempt) -> Outcome {
         log::debug!(
             "feasible, with {} forced zeros",
             feasible.forced_zeros.len()
@@ -172,26 +169,16 @@ impl Run<'_> {
         } = feasible;
         let raised_by = rounded.then_some(flow);
         let free = Restriction::live(&whole, &forced_zeros);
-        let (part, zeros, mut beta) = (
-            &free.transport,
-            Zeros::Known(&forced_zeros),
-            free.restrict(beta),
-        );
+        let (zeros, beta) = (Zeros::Known(&forced_zeros), free.restrict(attempt.beta));
         let (last, ended) = match self.settings.method {
             Method::Auto | Method::Newton => {
-                self.method = Method::Newton.name();
-                let ended = newton::minimise(
-                    part,
-                    &mut beta,
-                    self.tolerance,
-                    Interior::Proven,
-                    &mut self.trace,
-                );
-                (Some(self.judge(&whole, &free, &beta, zeros)), ended)
+                let spent = attempt.converged_by.is_some() && !rounded && forced_zeros.is_empty();
+                self.newton(&whole, &free, beta, spent, zeros)
             }
             Method::AlphaBeta => self.alpha_beta(&whole, &free, &beta, zeros),
             Method::Conic => {
-                let (log_beta, ended) = conic::log_beta(part, self.tolerance, &mut self.trace);
+                let (log_beta, ended) =
+                    conic::log_beta(&free.transport, self.tolerance, &mut self.trace);
                 let finite = log_beta.filter(|logs| logs.iter().all(|log| log.is_finite()));
                 (
                     finite.map(|logs| self.judge(&whole, &free, &Beta::from_logs(&logs), zeros)),

@@ -3,55 +3,28 @@
 
 use maxchain_model::Transport;
 use maxchain_numerics::kernel::Kernel;
-use maxchain_numerics::{Stop, parallel};
+use maxchain_numerics::layers::Shape;
+use maxchain_numerics::{Stop, greatest_magnitude};
 use multiversion::multiversion;
 
-use crate::beta::Beta;
-use crate::trace::{Trace, worst_miss};
+use crate::factors::{Layout, is_usable};
+use crate::trace::Trace;
 
 /// Sweeps over which the rate of convergence is measured.
 const WINDOW: usize = 4;
 
 /// The names of the two iterations in reports.
 pub(crate) const SYMMETRIC: &str = "symmetric";
-const ALTERNATE: &str = "sweeps";
+pub(crate) const ALTERNATE: &str = "sweeps";
 
-/// Sweeps from `start`, and names the iteration if it reached `tolerance`. Without one, it only
-/// takes the few sweeps that Newton's method wants first.
-pub(crate) fn while_fast(
-    transport: &Transport,
-    start: Option<Vec<f64>>,
-    tolerance: Option<f64>,
-    trace: &mut Trace,
-) -> Result<(Beta, Option<&'static str>), Stop> {
-    let (weights, moves) = (transport.demand().shares(), transport.moves().len());
-    let degree = moves.max(1) as f64 / weights.len() as f64;
-    let mut beta = start.unwrap_or_else(|| {
-        weights
-            .iter()
-            .map(|weight| (weight / degree).sqrt())
-            .collect()
-    });
-    // The patience is what a Newton solve costs in sweeps: far more on a small problem.
-    let converged_by = match tolerance {
-        Some(tolerance) if is_symmetric(transport) => symmetric(
-            transport,
-            &mut beta,
-            Pace::new(0.25 * tolerance, 20, 200),
-            trace,
-        )?
-        .then_some(SYMMETRIC),
-        Some(tolerance) => {
-            let pace = Pace::new(
-                0.02 * tolerance,
-                8,
-                if parallel::is_large(moves) { 60 } else { 150 },
-            );
-            alternate(transport, &mut beta, pace, trace)?.then_some(ALTERNATE)
-        }
-        None => alternate(transport, &mut beta, Pace::new(1e-14, 8, 0), trace).map(|_| None)?,
-    };
-    Ok((Beta::from_values(&beta), converged_by))
+/// The β that would be right if all states were alike.
+pub(crate) fn first_guess(transport: &Transport) -> Vec<f64> {
+    let weights = transport.demand().shares();
+    let degree = transport.moves().len().max(1) as f64 / weights.len() as f64;
+    weights
+        .iter()
+        .map(|weight| (weight / degree).sqrt())
+        .collect()
 }
 
 /// Says when sweeping should end.
@@ -96,63 +69,50 @@ impl Pace {
     }
 }
 
-fn kernel(transport: &Transport) -> Kernel<'_> {
-    Kernel::new(
-        transport.moves(),
-        transport.kernel().map(|values| values.as_slice()),
-    )
-}
-
-fn is_usable(values: &[f64]) -> bool {
-    values
-        .iter()
-        .all(|value| (f64::MIN_POSITIVE..=f64::MAX).contains(value))
-}
-
-/// Sinkhorn's iteration (8)–(9) on `beta`. Returns whether it converged.
-fn alternate(
-    transport: &Transport,
-    beta: &mut Vec<f64>,
-    mut pace: Pace,
+/// Sinkhorn's iteration (8)–(9) from `start`. Returns its β, in the layout's order, and whether it
+/// reached `tolerance`. Without one, it takes only the few sweeps that Newton's method wants first.
+pub(crate) fn alternate(
+    layout: &Layout,
+    start: &[f64],
+    tolerance: Option<f64>,
     trace: &mut Trace,
-) -> Result<bool, Stop> {
-    let (kernel, demand) = (kernel(transport), transport.demand().shares());
+) -> Result<(Vec<f64>, bool), Stop> {
+    // The patience is what a Newton solve costs in sweeps.
+    let mut pace = match (tolerance, layout.kernel.shape) {
+        (None, _) => Pace::new(1e-14, 8, 0),
+        (Some(tolerance), Shape::Expander) => Pace::new(0.02 * tolerance, 8, 40),
+        (Some(tolerance), Shape::Map) => Pace::new(0.02 * tolerance, 8, 60),
+        (Some(tolerance), Shape::Thin) => Pace::new(0.02 * tolerance, 8, 150),
+    };
+    let mut current = layout.enter(start);
     loop {
-        let mut pull = kernel.rescaled_columns(beta, transport.supply().shares());
-        let residual = worst_miss(
-            pull.iter().zip(&*beta).map(|(pull, beta)| pull * beta),
-            demand,
-        );
-        trace.step(ALTERNATE, residual)?;
-        if let Some(converged) = pace.verdict(residual) {
-            return Ok(converged);
-        }
-        pull.iter_mut()
-            .zip(demand)
-            .for_each(|(pull, wanted)| *pull = wanted / *pull);
-        if !is_usable(&pull) {
-            return Ok(false);
-        }
-        *beta = pull;
-        if pace.is_about_to_converge() {
-            return Ok(true);
+        trace.step(ALTERNATE, current.residual)?;
+        let verdict = pace.verdict(current.residual);
+        match (verdict, layout.swept(&current)) {
+            (Some(true), _) | (_, None) => return Ok((current.beta, verdict == Some(true))),
+            (Some(false), Some(next)) => return Ok((next, false)),
+            (None, Some(next)) if pace.is_about_to_converge() => return Ok((next, true)),
+            (None, Some(next)) => current = layout.factors(next),
         }
     }
 }
 
 /// Whether the answer is reversible, so that one vector x gives J(d, e) = x(d) x(e).
-fn is_symmetric(transport: &Transport) -> bool {
+pub(crate) fn is_symmetric(transport: &Transport) -> bool {
     transport.kernel().is_none() && transport.is_stationary() && transport.moves().is_symmetric()
 }
 
 /// Solves x·(L·x) = π̂ for a [symmetric](is_symmetric) problem. Returns whether it converged.
-fn symmetric(
+pub(crate) fn symmetric(
     transport: &Transport,
     x: &mut Vec<f64>,
-    mut pace: Pace,
+    tolerance: f64,
     trace: &mut Trace,
 ) -> Result<bool, Stop> {
-    let kernel = kernel(transport);
+    let (kernel, mut pace) = (
+        Kernel::new(transport.moves(), None),
+        Pace::new(0.25 * tolerance, 20, 200),
+    );
     let inverse: Vec<f64> = transport
         .demand()
         .shares()
@@ -162,7 +122,7 @@ fn symmetric(
     let (mut next, mut velocity) = (vec![0.0; x.len()], vec![0.0; x.len()]);
     loop {
         let current = x.as_slice();
-        let residual = kernel.map_rows(
+        let misses = kernel.multiply_with(
             current,
             &mut next,
             &mut velocity,
@@ -170,6 +130,7 @@ fn symmetric(
                 heavy_ball(&current[states.clone()], &inverse[states], sums, velocity)
             },
         );
+        let residual = greatest_magnitude(misses.into_iter());
         trace.step(SYMMETRIC, residual)?;
         if residual.is_infinite() {
             *x = transport.demand().shares().to_vec();
@@ -210,40 +171,4 @@ fn heavy_ball(x: &[f64], inverse_weights: &[f64], sums: &mut [f64], velocity: &m
         );
     }
     f64::from_bits((worst as u64).min(f64::INFINITY.to_bits()))
-}
-
-/// Whether some single row or column outweighs its neighbours, or needs them all while they have
-/// other moves too: the usual sign of an infeasible problem, or of one with forced zeros.
-pub(crate) fn has_tight_state(transport: &Transport) -> bool {
-    let (moves, supply, demand) = (
-        transport.moves(),
-        transport.supply().shares(),
-        transport.demand().shares(),
-    );
-    let (mut successors, mut predecessors) = (vec![0.0; supply.len()], vec![0.0; demand.len()]);
-    for ((cols, own), successors) in moves
-        .rows_in(0..supply.len())
-        .zip(supply)
-        .zip(&mut successors)
-    {
-        for &col in cols {
-            *successors += demand[col as usize];
-            predecessors[col as usize] += own;
-        }
-    }
-    let needs_all = |own: f64, neighbours: f64| own > (1.0 - 1e-9) * neighbours;
-    let tight_cols: Vec<bool> = demand
-        .iter()
-        .zip(&predecessors)
-        .map(|(&own, &all)| needs_all(own, all))
-        .collect();
-    // Two states that need each other and nothing else are a part of their own, and harmless.
-    predecessors.contains(&0.0)
-        || moves
-            .rows_in(0..supply.len())
-            .zip(supply.iter().zip(successors))
-            .any(|(cols, (&own, all))| {
-                let tight = needs_all(own, all);
-                cols.is_empty() || cols.iter().any(|&col| tight_cols[col as usize] != tight)
-            })
 }

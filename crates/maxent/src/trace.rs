@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use maxchain_numerics::{Control, Stop};
+use maxchain_numerics::{Control, Stop, greatest_magnitude};
 use serde::{Deserialize, Serialize};
 
 /// The residual that a solver saw at one moment.
@@ -59,10 +59,5 @@ impl<'a> Trace<'a> {
 
 /// The worst relative miss of `sums` against `wanted`; infinite if one is NaN.
 pub(crate) fn worst_miss(sums: impl Iterator<Item = f64>, wanted: &[f64]) -> f64 {
-    // Misses are not negative, so their bits order as they do, with NaN above all.
-    let bits = sums
-        .zip(wanted)
-        .map(|(sum, wanted)| (sum / wanted - 1.0).abs().to_bits())
-        .max();
-    f64::from_bits(bits.unwrap_or(0).min(f64::INFINITY.to_bits()))
+    greatest_magnitude(sums.zip(wanted).map(|(sum, wanted)| sum / wanted - 1.0))
 }

@@ -78,7 +78,7 @@ pub fn ratio(numerator: &IBig, denominator: &IBig) -> f64 {
 }
 
 macro_rules! machine_whole {
-    ($type:ty, $to_f64:expr) => {
+    ($type:ty, $shifted:expr, $to_f64:expr) => {
         impl Whole for $type {
             #[inline]
             fn from_small(value: i128) -> Self {
@@ -96,9 +96,10 @@ macro_rules! machine_whole {
             #[inline]
             fn from_scaled(value: f64, exponent: i32) -> Self {
                 let (mantissa, own) = decode(value);
-                let shift = own + exponent;
-                ((mantissa >> (-shift).clamp(0, 63)) as Self)
-                    << shift.clamp(0, Self::BITS as i32 - 1)
+                match own + exponent {
+                    shift @ 0.. => $shifted(mantissa, shift as usize % Self::BITS as usize),
+                    shift => (mantissa >> (-shift).min(63)) as Self,
+                }
             }
 
             #[inline]
@@ -118,10 +119,29 @@ macro_rules! machine_whole {
     };
 }
 
-machine_whole!(i64, |value| value as f64);
-// The hardware converts 64 bits; the general routine is several times slower.
-machine_whole!(i128, |value: i128| i64::try_from(value)
-    .map_or_else(|_| wide_to_f64(value), |narrow| narrow as f64));
+machine_whole!(i64, |value, shift| (value as i64) << shift, |value| value
+    as f64);
+machine_whole!(i128, times_power_of_two, to_f64);
+
+/// One multiplication takes half as long as a shift across two words.
+#[inline]
+fn times_power_of_two(value: u64, shift: usize) -> i128 {
+    static POWERS: [u128; 128] = {
+        let (mut powers, mut shift) = ([0; 128], 0);
+        while shift < 128 {
+            powers[shift] = 1 << shift;
+            shift += 1;
+        }
+        powers
+    };
+    u128::from(value).wrapping_mul(POWERS[shift]) as i128
+}
+
+/// The hardware converts 64 bits; the general routine is several times slower.
+#[inline]
+fn to_f64(value: i128) -> f64 {
+    i64::try_from(value).map_or_else(|_| wide_to_f64(value), |narrow| narrow as f64)
+}
 
 #[inline(never)]
 fn wide_to_f64(value: i128) -> f64 {

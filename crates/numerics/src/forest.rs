@@ -4,7 +4,8 @@
 //! the pattern joins the two.
 
 use crate::components::{Components, UnionFind};
-use crate::{NONE, Pattern, RowFlow};
+use crate::parallel::tabulate;
+use crate::{Pattern, RowFlow};
 
 /// The move that joins a node to its parent.
 #[derive(Clone, Copy, Debug)]
@@ -23,12 +24,6 @@ impl Link {
     pub fn row(&self) -> usize {
         self.node.min(self.parent) as usize
     }
-
-    /// The flow on the link.
-    #[inline]
-    pub fn flow(&self, flow: RowFlow) -> f64 {
-        flow.weights[self.row()] * flow.shares[self.entry as usize]
-    }
 }
 
 /// A maximum spanning forest of the moves that carry flow.
@@ -36,6 +31,8 @@ impl Link {
 pub struct Forest {
     /// Every link, each after all those below it.
     pub links: Vec<Link>,
+    /// The flow on each link.
+    pub flows: Vec<f64>,
     /// Borůvka's rounds. The first groups the nodes into clusters, each later one groups the
     /// clusters before it, and every group of nodes that only light moves leave appears in one.
     pub levels: Vec<Components>,
@@ -46,14 +43,16 @@ pub struct Forest {
 struct Move {
     key: u64,
     row: u32,
+    col: u32,
 }
 
 impl Move {
     #[inline]
-    fn new(flow: f64, row: usize, entry: usize) -> Self {
+    fn new(flow: f64, row: usize, col: usize, entry: usize) -> Self {
         Self {
             key: flow.to_bits() >> 32 << 32 | entry as u64,
             row: row as u32,
+            col: col as u32,
         }
     }
 
@@ -71,10 +70,18 @@ impl Move {
 
     #[inline]
     fn ends(self, pattern: &Pattern) -> [u32; 2] {
-        [
-            self.row,
-            pattern.rows() as u32 + pattern.indices()[self.key as u32 as usize],
-        ]
+        [self.row, pattern.rows() as u32 + self.col]
+    }
+
+    /// The move of a row that has this `key`.
+    #[inline]
+    fn of_key(key: u64, row: usize, pattern: &Pattern) -> Self {
+        let col = pattern.indices().get(key as u32 as usize).copied();
+        Self {
+            key,
+            row: row as u32,
+            col: col.unwrap_or(0),
+        }
     }
 }
 
@@ -82,19 +89,15 @@ impl Forest {
     /// Borůvka's algorithm: every cluster takes its heaviest move, until none has one.
     pub fn heaviest(flow: RowFlow) -> Self {
         let mut chosen = Vec::with_capacity(flow.nodes());
-        let first = heaviest_of_each_node(flow);
-        let picks = first.into_iter().map(|pick| {
-            (
-                pick,
-                if pick.carries_flow() {
-                    pick.ends(flow.pattern)
-                } else {
-                    [0, 0]
-                },
-            )
-        });
+        let picks = with_ends(heaviest_of_each_node(flow), flow.pattern, |node| node);
         let mut levels = vec![merge(flow.nodes(), picks, &mut chosen)];
-        let mut crossing = moves_between_clusters(flow, &levels[0]);
+        // On a link graph nearly every move still crosses, and a list of them would cost more than a pass.
+        let (picks, mut crossing) = (heaviest_of_each_cluster(flow, &levels[0]), Vec::new());
+        if picks.iter().any(|pick| pick.carries_flow()) {
+            let picks = with_ends(picks, flow.pattern, |node| levels[0].of[node as usize]);
+            levels.push(merge(levels[0].count, picks, &mut chosen));
+            crossing = moves_between_clusters(flow, &flatten(&levels));
+        }
         while !crossing.is_empty() {
             let clusters = levels[levels.len() - 1].count;
             let mut picks = vec![(Move::default(), [0, 0]); clusters];
@@ -112,8 +115,13 @@ impl Forest {
             });
             levels.push(level);
         }
+        let links = leaves_first(flow, &chosen);
+        let flows = tabulate(links.len(), 4, |link| {
+            flow.weights[links[link].row()] * flow.shares[links[link].entry as usize]
+        });
         Self {
-            links: leaves_first(flow, &chosen),
+            links,
+            flows,
             levels,
         }
     }
@@ -147,16 +155,21 @@ impl Forest {
 
     /// The tree of each node.
     pub fn trees(&self) -> Components {
-        let mut trees = self.levels[0].clone();
-        for level in &self.levels[1..] {
-            trees
-                .of
-                .iter_mut()
-                .for_each(|cluster| *cluster = level.of[*cluster as usize]);
-            trees.count = level.count;
-        }
-        trees
+        flatten(&self.levels)
     }
+}
+
+/// The cluster of each node at the last of the `levels`.
+fn flatten(levels: &[Components]) -> Components {
+    let mut clusters = levels[levels.len() - 1].clone();
+    for level in levels.iter().rev().skip(1) {
+        clusters.of = level
+            .of
+            .iter()
+            .map(|&above| clusters.of[above as usize])
+            .collect();
+    }
+    clusters
 }
 
 fn heaviest_of_each_node(flow: RowFlow) -> Vec<Move> {
@@ -169,24 +182,62 @@ fn heaviest_of_each_node(flow: RowFlow) -> Vec<Move> {
         for (row, of_row) in rows.zip(of_rows) {
             let mut heaviest = 0;
             for ((col, amount), entry) in flow.row(row).zip(pattern.range(row)) {
-                let candidate = Move::new(amount, row, entry);
+                let candidate = Move::new(amount, row, col, entry);
                 heaviest = heaviest.max(candidate.key);
                 of_cols[col].raise_to(candidate);
             }
-            *of_row = Move {
-                key: heaviest,
-                row: row as u32,
-            };
+            *of_row = Move::of_key(heaviest, row, pattern);
         }
         of_cols
     });
-    for block in partial {
-        of_cols
-            .iter_mut()
-            .zip(block)
-            .for_each(|(best, candidate)| best.raise_to(candidate));
-    }
+    partial
+        .into_iter()
+        .for_each(|block| raise_all(of_cols, block));
     best
+}
+
+/// Each cluster's heaviest move to another.
+fn heaviest_of_each_cluster(flow: RowFlow, clusters: &Components) -> Vec<Move> {
+    let pattern = flow.pattern;
+    let of_col = &clusters.of[pattern.rows()..];
+    if clusters.count == 1 {
+        return Vec::new();
+    }
+    let partial = pattern.scatter_blocks().map(|rows| {
+        let mut best = vec![Move::default(); clusters.count];
+        for row in rows {
+            let (own, mut heaviest) = (clusters.of[row], 0);
+            for ((col, amount), entry) in flow.row(row).zip(pattern.range(row)) {
+                let (mut candidate, other) = (Move::new(amount, row, col, entry), of_col[col]);
+                candidate.key = if other == own { 0 } else { candidate.key };
+                heaviest = heaviest.max(candidate.key);
+                best[other as usize].raise_to(candidate);
+            }
+            best[own as usize].raise_to(Move::of_key(heaviest, row, pattern));
+        }
+        best
+    });
+    let mut best = vec![Move::default(); clusters.count];
+    partial
+        .into_iter()
+        .for_each(|block| raise_all(&mut best, block));
+    best
+}
+
+fn raise_all(best: &mut [Move], candidates: Vec<Move>) {
+    best.iter_mut()
+        .zip(candidates)
+        .for_each(|(best, candidate)| best.raise_to(candidate));
+}
+
+/// The `picks` that carry flow, each with the `cluster` of its two ends.
+fn with_ends(
+    picks: Vec<Move>,
+    pattern: &Pattern,
+    cluster: impl Fn(u32) -> u32,
+) -> impl Iterator<Item = (Move, [u32; 2])> {
+    let picks = picks.into_iter().filter(|pick| pick.carries_flow());
+    picks.map(move |pick| (pick, pick.ends(pattern).map(&cluster)))
 }
 
 /// Each row's heaviest move to each other cluster, with the two clusters.
@@ -203,7 +254,7 @@ fn moves_between_clusters(flow: RowFlow, clusters: &Components) -> Vec<(Move, [u
             // The row's own cluster is never beaten, so its moves cost no branch of their own.
             best[own as usize] = u64::MAX;
             for ((col, amount), entry) in flow.row(row).zip(pattern.range(row)) {
-                let (candidate, other) = (Move::new(amount, row, entry), of_col[col]);
+                let (candidate, other) = (Move::new(amount, row, col, entry), of_col[col]);
                 if candidate.key > best[other as usize] && candidate.carries_flow() {
                     if best[other as usize] == 0 {
                         crossing.push((candidate, [own, other]));
@@ -213,7 +264,7 @@ fn moves_between_clusters(flow: RowFlow, clusters: &Components) -> Vec<(Move, [u
             }
             best[own as usize] = 0;
             for (candidate, [_, other]) in &mut crossing[first..] {
-                candidate.key = std::mem::take(&mut best[*other as usize]);
+                *candidate = Move::of_key(std::mem::take(&mut best[*other as usize]), row, pattern);
             }
         }
         crossing
@@ -255,16 +306,24 @@ fn leaves_first(flow: RowFlow, moves: &[Move]) -> Vec<Link> {
             incident.entry ^= pick.key as u32;
         }
     }
+    // Leaves wait in a queue, so that the memory for one is fetched while others are peeled. One
+    // spare slot lets a parent be written before it is known to be a leaf.
+    let mut queue: Vec<u32> = (0..nodes.len() as u32)
+        .filter(|&node| nodes[node as usize].degree == 1)
+        .collect();
+    let (mut done, mut len) = (0, queue.len());
+    queue.resize(nodes.len() + 1, 0);
     let mut links = Vec::with_capacity(moves.len());
-    for start in 0..nodes.len() as u32 {
-        let mut node = start;
-        while nodes[node as usize].degree == 1 {
-            let Incident {
-                neighbour: parent,
-                entry,
-                ..
-            } = nodes[node as usize];
-            nodes[node as usize].degree = NONE;
+    while done < len {
+        let node = queue[done];
+        done += 1;
+        let Incident {
+            degree,
+            neighbour: parent,
+            entry,
+        } = nodes[node as usize];
+        // The last node of a tree has lost its move to its neighbour, and is the root.
+        if degree == 1 {
             links.push(Link {
                 node,
                 parent,
@@ -274,7 +333,8 @@ fn leaves_first(flow: RowFlow, moves: &[Move]) -> Vec<Link> {
             above.degree -= 1;
             above.neighbour ^= node;
             above.entry ^= entry;
-            node = parent;
+            queue[len] = parent;
+            len += usize::from(above.degree == 1);
         }
     }
     links
@@ -313,10 +373,7 @@ mod tests {
                 .map(|(_, share)| **share)
                 .sum();
             let forest = Forest::heaviest(flow);
-            assert_eq!(
-                forest.links.iter().map(|link| link.flow(flow)).sum::<f64>(),
-                best
-            );
+            assert_eq!(forest.flows.iter().sum::<f64>(), best);
             assert_eq!(forest.trees(), sets.into_components());
         }
     }

@@ -24,7 +24,7 @@ pub use control::{Control, Progress, Stop};
 pub use pattern::Pattern;
 pub use row_flow::RowFlow;
 pub use sparse::Sparse;
-pub use sum::{CompensatedSum, compensated_sum};
+pub use sum::{CompensatedSum, compensated_sum, dot, greatest_magnitude};
 pub use wide::Wide;
 
 /// Marks an absent index in a `u32` array.

@@ -46,6 +46,13 @@ impl Blocks {
         }
     }
 
+    /// Blocks of `size` items, and a last one of what is left.
+    pub fn of_size(len: usize, size: usize) -> Self {
+        Self {
+            cuts: (0..len).step_by(size).chain([len]).collect(),
+        }
+    }
+
     /// At most `most` blocks of equal cost, where item `i` has `starts[i + 1] - starts[i]` entries.
     pub fn balanced(starts: &[u32], most: usize) -> Self {
         let len = starts.len() - 1;

@@ -178,6 +178,15 @@ impl Pattern {
         )
     }
 
+    /// The number of entries in each column.
+    pub fn column_lengths(&self) -> Vec<u32> {
+        let mut lengths = vec![0; self.cols];
+        self.indices
+            .iter()
+            .for_each(|&col| lengths[col as usize] += 1);
+        lengths
+    }
+
     /// The transpose.
     #[must_use]
     pub fn transpose(&self) -> Self {

@@ -55,11 +55,7 @@ struct Grid {
 impl Grid {
     /// Fine enough that rounding every move changes the lightest link by less than 2⁻⁴⁴ of itself.
     fn new(flow: RowFlow, forest: &Forest, sums: Sums) -> Self {
-        let lightest = forest
-            .links
-            .iter()
-            .map(|link| link.flow(flow))
-            .fold(f64::MAX, f64::min);
+        let lightest = forest.flows.iter().copied().fold(f64::MAX, f64::min);
         let wanted = 45 + flow.pattern.len().max(1).ilog2() as i32;
         let shift = (wanted - (decode(lightest).1 + 52 - sums.lift())).max(0);
         // Shares are at most 1, so no partial sum passes the total times the longest row.

@@ -31,6 +31,12 @@ impl RowFlow<'_> {
             .map(move |(&col, share)| (col as usize, weight * share))
     }
 
+    /// Every (row, column, flow), in entry order.
+    pub fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> + Clone {
+        (0..self.pattern.rows())
+            .flat_map(|row| self.row(row).map(move |(col, amount)| (row, col, amount)))
+    }
+
     /// The mean of `values`, one for each column, under one row's shares.
     #[inline(always)]
     pub fn mean(&self, row: usize, values: &[f64]) -> f64 {

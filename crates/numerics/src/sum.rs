@@ -1,4 +1,4 @@
-//! Sums that keep their rounding errors.
+//! Sums and maxima of many numbers.
 
 /// A running sum that is as accurate as one in twice the precision (Knuth's two-sum).
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,6 +29,25 @@ pub fn compensated_sum(terms: impl IntoIterator<Item = f64>) -> f64 {
     let mut sum = CompensatedSum::default();
     terms.into_iter().for_each(|term| sum.add(term));
     sum.value()
+}
+
+/// The sum of the products, in four lanes that need not wait for each other.
+#[inline]
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let lanes = a.iter().zip(b).fold([0.0; 4], |sums: [f64; 4], (a, b)| {
+        std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane])
+    });
+    let rest: f64 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+    rest + ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3]))
+}
+
+/// The greatest magnitude among `values`; infinite if one is NaN.
+#[inline]
+pub fn greatest_magnitude(values: impl Iterator<Item = f64>) -> f64 {
+    // Magnitudes order as their bits do, with NaN above all.
+    let bits = values.map(|value| value.abs().to_bits()).max();
+    f64::from_bits(bits.unwrap_or(0).min(f64::INFINITY.to_bits()))
 }
 
 #[test]

@@ -4,11 +4,11 @@
 //! than Σ |f| / J of itself. The heaviest moves give the smallest such ratios.
 
 use maxchain_model::Transport;
-use maxchain_numerics::RowFlow;
 use maxchain_numerics::components::Components;
-use maxchain_numerics::forest::{Forest, Link};
+use maxchain_numerics::forest::Forest;
 use maxchain_numerics::parallel::tabulate;
 use maxchain_numerics::routing::{Sums, corrections};
+use maxchain_numerics::{RowFlow, greatest_magnitude};
 
 use super::rows::Rows;
 
@@ -22,9 +22,12 @@ pub(super) struct Repair {
     pub joined: Option<Components>,
 }
 
-/// The size of a `correction` beside the flow on its link.
-pub(crate) fn relative_change(flow: RowFlow, link: &Link, correction: f64) -> f64 {
-    correction.abs() / link.flow(flow).max(FAINT * flow.weights[link.row()])
+/// The size of each link's correction beside its flow.
+pub(crate) fn relative_changes(flow: RowFlow, forest: &Forest, corrections: &[f64]) -> Vec<f64> {
+    tabulate(corrections.len(), 4, |link| {
+        let faint = FAINT * flow.weights[forest.links[link].row()];
+        corrections[link].abs() / forest.flows[link].max(faint)
+    })
 }
 
 /// Repairs the flow in exact arithmetic. The shares must lie in [0, 1].
@@ -56,11 +59,12 @@ fn along(forest: &Forest, flow: RowFlow, sums: Sums) -> Repair {
             joined: None,
         };
     }
-    let (mut imbalance, mut stays_positive) = (0.0, true);
-    for (link, &correction) in forest.links.iter().zip(&found.of_links) {
-        imbalance = relative_change(flow, link, correction).max(imbalance);
-        stays_positive &= -correction < 0.5 * link.flow(flow);
-    }
+    let imbalance = greatest_magnitude(relative_changes(flow, forest, &found.of_links).into_iter());
+    let stays_positive = found
+        .of_links
+        .iter()
+        .zip(&forest.flows)
+        .all(|(correction, flow)| -correction < 0.5 * flow);
     Repair {
         imbalance,
         joined: stays_positive.then(|| forest.trees()),

@@ -16,7 +16,7 @@ use maxchain_feasibility::{Flow, Verdict, check_flow, decide, forced_zeros};
 use maxchain_model::Transport;
 use maxchain_numerics::{Control, Pattern, Sparse};
 
-pub(crate) use balance::relative_change;
+pub(crate) use balance::relative_changes;
 
 /// An imbalance may be this many tolerances. It sums the misses of many states against one move.
 pub(crate) const IMBALANCE_FACTOR: f64 = 100.0;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use maxchain_model::Transport;
-use maxchain_numerics::compensated_sum;
-use maxchain_numerics::parallel::{sum_blocks, tabulate};
+use maxchain_numerics::parallel::tabulate;
+use maxchain_numerics::{CompensatedSum, compensated_sum};
 
 /// With no more moves than this, every entry gets its own logarithm.
 const FEW_MOVES: usize = 2_000;
@@ -30,8 +30,10 @@ struct Tally {
     improper: bool,
     misshapen: bool,
     worst_row: f64,
-    entropy: f64,
-    inflow: Vec<f64>,
+    /// Where the reader has β, this still lacks the term −Σ inflow · log β.
+    entropy: CompensatedSum,
+    /// Each column's β and inflow, side by side so that a move misses the cache only once.
+    columns: Vec<[f64; 2]>,
     zeros: Vec<(u32, u32)>,
 }
 
@@ -39,6 +41,7 @@ struct Reader<'a> {
     transport: &'a Transport,
     shares: &'a [f64],
     log_beta: &'a [f64],
+    /// β, if rows are to be read at one logarithm each.
     beta: Option<&'a [f64]>,
     /// The relative error allowed in an entry's form.
     slack: f64,
@@ -70,21 +73,21 @@ pub(super) fn measure(
         transport,
         shares,
         log_beta,
-        beta: beta.as_deref(),
+        beta: beta.as_deref().filter(|_| moves.len() > FEW_MOVES),
         slack,
     };
 
     let mut log_alpha = vec![0.0; moves.rows()];
     let blocks = moves.scatter_blocks();
-    let mut tallies = blocks.run(blocks.split(&mut log_alpha), |rows, log_alpha| {
+    let tallies = blocks.run(blocks.split(&mut log_alpha), |rows, log_alpha| {
         reader.read(rows, log_alpha)
     });
-    let inflow = sum_blocks(
+    let inflow = tabulate(moves.cols(), 2, |col| {
         tallies
-            .iter_mut()
-            .map(|tally| std::mem::take(&mut tally.inflow))
-            .collect(),
-    );
+            .iter()
+            .map(|tally| tally.columns[col][1])
+            .sum::<f64>()
+    });
 
     let demand = transport.demand();
     let column_miss =
@@ -106,6 +109,12 @@ pub(super) fn measure(
             .zip(log_beta)
             .map(|((inflow, wanted), log)| (inflow - wanted) * log),
     );
+    let of_columns = inflow
+        .iter()
+        .zip(log_beta)
+        .filter(|_| reader.beta.is_some());
+    let of_rows = tallies.iter().map(|tally| tally.entropy.value());
+    let entropy = compensated_sum(of_rows.chain(of_columns.map(|(inflow, log)| -inflow * log)));
     Rows {
         are_probabilities: !tallies.iter().any(|tally| tally.improper),
         have_product_form: !tallies.iter().any(|tally| tally.misshapen),
@@ -115,11 +124,7 @@ pub(super) fn measure(
             .chain(misses)
             .fold(0.0, f64::max),
         gap: gap.abs(),
-        entropy: tallies
-            .iter()
-            .map(|tally| tally.entropy)
-            .sum::<f64>()
-            .max(0.0),
+        entropy: entropy.max(0.0),
         zeros: tallies.into_iter().flat_map(|tally| tally.zeros).collect(),
         log_alpha,
         beta,
@@ -129,11 +134,14 @@ pub(super) fn measure(
 impl Reader<'_> {
     fn read(&self, rows: Range<usize>, log_alpha: &mut [f64]) -> Tally {
         let (moves, supply) = (self.transport.moves(), self.transport.supply());
+        let columns = match self.beta {
+            Some(beta) => beta.iter().map(|&beta| [beta, 0.0]).collect(),
+            None => vec![[0.0; 2]; moves.cols()],
+        };
         let mut tally = Tally {
-            inflow: vec![0.0; moves.cols()],
+            columns,
             ..Tally::default()
         };
-        let beta = self.beta.filter(|_| moves.len() > FEW_MOVES);
         for (row, log_alpha) in rows.zip(log_alpha) {
             let (cols, shares, weight) = (
                 moves.row(row),
@@ -146,52 +154,44 @@ impl Reader<'_> {
                     .all(|share| (share * shares.len() as f64 - 1.0).abs() <= self.slack);
                 continue;
             }
-            let plain = beta
-                .filter(|_| !cols.is_empty())
-                .and_then(|beta| self.read_plain(cols, shares, weight, beta, &mut tally));
-            let entropy;
-            (*log_alpha, entropy) = plain.unwrap_or_else(|| self.read_in_logs(row, &mut tally));
-            tally.entropy += weight * entropy;
+            let is_plain = self.beta.is_some()
+                && !cols.is_empty()
+                && shares.iter().fold(true, |all, &share| all & (share > 0.0));
+            *log_alpha = match is_plain {
+                true => self.read_plain(cols, shares, weight, &mut tally),
+                false => self.read_in_logs(row, &mut tally),
+            };
         }
         tally
     }
 
-    /// Tallies a row with no zero, and returns its log α and entropy at one logarithm for them all.
+    /// Tallies a row with no zero, at one logarithm for all its entries. Returns its log α.
     #[inline]
-    fn read_plain(
-        &self,
-        cols: &[u32],
-        shares: &[f64],
-        weight: f64,
-        beta: &[f64],
-        tally: &mut Tally,
-    ) -> Option<(f64, f64)> {
-        if shares.iter().filter(|&&share| share > 0.0).count() < shares.len() {
-            return None;
-        }
+    fn read_plain(&self, cols: &[u32], shares: &[f64], weight: f64, tally: &mut Tally) -> f64 {
+        let columns = tally.columns.as_mut_slice();
         // α is read off the first entry. The row's sum, checked apart, makes it that of (9).
-        let alpha = shares[0] / beta[cols[0] as usize];
-        let (log_beta, inflow) = (
-            &self.log_beta[..beta.len()],
-            &mut tally.inflow[..beta.len()],
-        );
-        let (mut sum, mut mean_log_beta, mut fits) = (0.0, 0.0, true);
+        let alpha = shares[0] / columns[cols[0] as usize][0];
+        let (mut sum, mut fits) = (0.0, true);
         for (&col, &share) in cols.iter().zip(shares) {
-            fits &= (alpha * beta[col as usize] - share).abs() <= self.slack * share;
-            inflow[col as usize] += weight * share;
+            let [beta, inflow] = &mut columns[col as usize];
+            fits &= (alpha * *beta - share).abs() <= self.slack * share;
+            *inflow += weight * share;
             sum += share;
-            mean_log_beta += share * log_beta[col as usize];
         }
         tally.misshapen |= !fits;
         tally.improper |= sum > 2.0;
         tally.worst_row = tally.worst_row.max((sum - 1.0).abs());
         let log_alpha = alpha.ln();
-        Some((log_alpha, -log_alpha - mean_log_beta))
+        tally.entropy.add(-weight * sum * log_alpha);
+        log_alpha
     }
 
     /// The same for any row, at one logarithm for each entry.
-    fn read_in_logs(&self, row: usize, tally: &mut Tally) -> (f64, f64) {
-        let moves = self.transport.moves();
+    fn read_in_logs(&self, row: usize, tally: &mut Tally) -> f64 {
+        let (moves, weight) = (
+            self.transport.moves(),
+            self.transport.supply().shares()[row],
+        );
         let (mut log_alpha, mut entropy, mut sum) = (None, 0.0, 0.0);
         for entry in moves.range(row) {
             let share = self.shares[entry];
@@ -206,14 +206,20 @@ impl Reader<'_> {
                     .kernel()
                     .map_or(0.0, |kernel| kernel[entry].ln()),
             );
-            let implied = log_share - log_prior - self.log_beta[moves.indices()[entry] as usize];
+            let col = moves.indices()[entry] as usize;
+            let implied = log_share - log_prior - self.log_beta[col];
             tally.misshapen |= (implied - *log_alpha.get_or_insert(implied)).abs() > self.slack;
-            entropy -= share * log_share;
+            entropy -= share
+                * if self.beta.is_some() {
+                    implied
+                } else {
+                    log_share
+                };
             sum += share;
-            tally.inflow[moves.indices()[entry] as usize] +=
-                self.transport.supply().shares()[row] * share;
+            tally.columns[col][1] += weight * share;
         }
         tally.worst_row = tally.worst_row.max((sum - 1.0).abs());
-        (log_alpha.unwrap_or(0.0), entropy)
+        tally.entropy.add(weight * entropy);
+        log_alpha.unwrap_or(0.0)
     }
 }

@@ -11,52 +11,33 @@ use maxchain_numerics::laplacian::BipartiteLaplacian;
 use maxchain_numerics::{RowFlow, Stop};
 
 use crate::beta::Beta;
+use crate::factors::Layout;
 use crate::sweeps;
 use crate::trace::{Trace, worst_miss};
 
-/// The most that a flow's logarithm falls in one step. A failed attempt starts again with the next.
-const SHRINKING: [f64; 3] = [1.5, 0.6, 0.25];
-/// An attempt ends when flows could have shrunk by this logarithm since its last best residual.
-const PATIENCE: f64 = 40.0;
+/// The most that a flow's logarithm falls in one step.
+const SHRINKING: f64 = 1.5;
+/// Steps that may pass without a new least residual. Far from the answer it says little, since the
+/// potentials run ahead of the flows.
+const PATIENCE: usize = 100;
+const NEAR_PATIENCE: usize = 4;
 /// The residual from which the dual method is sure enough to finish.
 const HANDOVER: f64 = 1e-7;
 /// The residual below which a lack of progress is rounding, or a light cut.
 const NEAR: f64 = 1e-3;
 
-/// Replaces `beta` by the first attempt that comes near the answer, if one does. `shares` is scratch.
+/// A β near the answer, if these steps find one. `shares` is scratch.
 pub(super) fn approach(
     transport: &Transport,
     laplacian: &mut BipartiteLaplacian,
-    beta: &mut Beta,
-    shares: &mut [f64],
-    trace: &mut Trace,
-) -> Result<(), Stop> {
-    // The dual method's own β may have lost flows to underflow by now, and these steps need them all.
-    let (start, _) = sweeps::while_fast(transport, None, None, trace)?;
-    for shrinking in SHRINKING {
-        if let Some(near) = attempt(
-            transport,
-            laplacian,
-            start.clone(),
-            shrinking,
-            shares,
-            trace,
-        )? {
-            *beta = near;
-            break;
-        }
-    }
-    Ok(())
-}
-
-fn attempt(
-    transport: &Transport,
-    laplacian: &mut BipartiteLaplacian,
-    mut current: Beta,
-    shrinking: f64,
     shares: &mut [f64],
     trace: &mut Trace,
 ) -> Result<Option<Beta>, Stop> {
+    // The dual method's own β may have lost flows to underflow by now, and these steps need them all.
+    let layout = Layout::new(transport);
+    let (swept, _) = sweeps::alternate(&layout, &sweeps::first_guess(transport), None, trace)?;
+    let mut current = layout.leave(&swept);
+    drop(layout);
     current.fill_rows(transport, shares);
     let moves = &**transport.moves();
     let (supply, demand) = (transport.supply().shares(), transport.demand().shares());
@@ -85,7 +66,7 @@ fn attempt(
             let factor = if asked > 0.0 {
                 1.0 + asked
             } else {
-                asked.max(-shrinking).exp()
+                asked.max(-SHRINKING).exp()
             };
             let limited = (*flow * factor)
                 .min(supply[row].min(demand[col]))
@@ -110,12 +91,8 @@ fn attempt(
             (best, best_at) = (residual, count);
             near = (best < NEAR).then(|| current.clone());
         }
-        let patience = if best < NEAR {
-            0.2 * PATIENCE
-        } else {
-            PATIENCE
-        };
-        if best <= HANDOVER || f64::from(count - best_at) * shrinking > patience {
+        let patience = if best < NEAR { NEAR_PATIENCE } else { PATIENCE };
+        if best <= HANDOVER || count > best_at + patience {
             break;
         }
     }

@@ -6,7 +6,7 @@ use maxchain_numerics::RowFlow;
 use crate::beta::Beta;
 
 /// If no entry's logarithm changes by more than this, the full step is sure to lower U.
-const SAFE_CHANGE: f64 = 0.5;
+pub(super) const SAFE_CHANGE: f64 = 0.5;
 
 /// A length along `step` that lowers U well, or 0 if the step is no use.
 pub(super) fn length(transport: &Transport, beta: &Beta, flow: RowFlow, step: &[f64]) -> f64 {

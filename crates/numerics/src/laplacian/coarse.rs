@@ -4,40 +4,102 @@
 //! on small, tightly joined groups of nodes, so those are merged, and the much smaller graph
 //! between the groups gets an approximate Cholesky factor.
 
+use std::ops::Range;
+
 use approx_chol::input::{Laplacian, Sddm};
 
 use super::DAMPING;
+use super::clusters::totals;
+use super::conjugate::{Correction, System};
 use crate::components::Components;
-use crate::{NONE, RowFlow, Sparse, Stop};
+use crate::sum::dot;
+use crate::{NONE, Sparse, Stop};
 
 /// Rounds of merging. Each about triples the groups; a fourth costs more iterations than it saves.
 const ROUNDS: usize = 3;
 /// A node joins a group only by a link with this share of its flow.
 const LEAST_HOLD: f64 = 0.03;
 
+/// A coarse graph that is built once it is needed, and kept while the flow changes little.
+pub(super) struct KeptCoarse {
+    is_needed: bool,
+    /// With the likeness of the flow that it was built from.
+    kept: Option<(Coarse, Vec<f32>)>,
+    without: usize,
+    with: usize,
+}
+
+impl KeptCoarse {
+    /// A solve may take `without` iterations before a coarse graph is needed, and `with` after.
+    pub fn new(is_needed: bool, without: usize, with: usize) -> Self {
+        Self {
+            is_needed,
+            kept: None,
+            without,
+            with,
+        }
+    }
+
+    /// Solves `system` as far as patience allows. `likeness` is some numbers that change when the
+    /// flow does.
+    pub fn solve(
+        &mut self,
+        system: &System,
+        multiply: &mut dyn FnMut(&[f64], &mut [f64]) -> f64,
+        clusters: Option<&mut dyn Correction>,
+        likeness: impl Iterator<Item = f64> + Clone,
+        build: impl FnOnce() -> Option<Result<Coarse, Stop>>,
+    ) -> Result<Vec<f64>, Stop> {
+        let mut corrections: Vec<&mut dyn Correction> = Vec::new();
+        if let Some(clusters) = clusters {
+            corrections.push(clusters);
+        }
+        if !self.is_needed {
+            if let (y, true) = system.solve(multiply, &mut corrections, self.without)? {
+                return Ok(y);
+            }
+            self.is_needed = true;
+        }
+        let likeness = likeness.map(|value| value as f32);
+        self.kept.take_if(|(_, then)| {
+            let changed = |&(&then, now): &(&f32, f32)| now > 4.0 * then || then > 4.0 * now;
+            then.iter().zip(likeness.clone()).filter(changed).count() > then.len() / 5000
+        });
+        if self.kept.is_none() {
+            self.kept = build()
+                .transpose()?
+                .map(|coarse| (coarse, likeness.collect()));
+        }
+        if let Some((coarse, _)) = &mut self.kept {
+            corrections.push(coarse);
+        }
+        Ok(system.solve(multiply, &mut corrections, self.with)?.0)
+    }
+}
+
 pub(super) struct Coarse {
     /// The group of each column.
     group: Vec<u32>,
+    /// Takes the flows to a total of 1, which keeps the factor's arithmetic in range.
+    scale: f64,
     factor: approx_chol::Factor<f64>,
     values: Vec<f64>,
     scratch: Vec<f64>,
 }
 
 impl Coarse {
-    /// The graph of `flow` times `scale`, whose column sums are `inflow`.
-    pub fn new(flow: RowFlow, inflow: &[f64], scale: f64) -> Result<Self, Stop> {
-        let rows = flow.pattern.rows();
-
-        let links = (0..rows).flat_map(|row| {
-            flow.row(row)
-                .map(move |(col, amount)| (row as u32, (rows + col) as u32, amount * scale))
-        });
-        let mut volumes: Vec<f64> = flow
-            .weights
-            .iter()
-            .chain(inflow)
-            .map(|volume| volume * scale)
-            .collect();
+    /// The graph of the `flows` (row, column, amount), whose sums are `outflow` and `inflow`.
+    pub fn new(
+        flows: impl Iterator<Item = (usize, usize, f64)> + Clone,
+        outflow: &[f64],
+        inflow: &[f64],
+        leaks: &[f64],
+    ) -> Result<Self, Stop> {
+        let (rows, scale) = (outflow.len(), inflow.iter().sum::<f64>().recip());
+        let links =
+            flows.map(|(row, col, amount)| (row as u32, (rows + col) as u32, amount * scale));
+        let volumes = outflow.iter().chain(inflow).map(|volume| volume * scale);
+        let mut volumes: Vec<f64> = volumes.collect();
         let groups = pair_up(links.clone(), &mut volumes);
         let mut graph = contract(links, &groups);
         let mut group = groups.of[rows..].to_vec();
@@ -55,7 +117,12 @@ impl Coarse {
         );
 
         let tails: Vec<u32> = graph.pattern().pairs().map(|(tail, _)| tail).collect();
-        let leaks: Vec<f64> = volumes.iter().map(|volume| volume * DAMPING).collect();
+        let leaks = totals(&group, leaks, volumes.len())
+            .into_iter()
+            .zip(&volumes);
+        let leaks: Vec<f64> = leaks
+            .map(|(leak, volume)| leak * scale + volume * DAMPING)
+            .collect();
         let failed = |error: &dyn std::fmt::Display| {
             Stop::Stalled(format!("the Newton system could not be factored: {error}"))
         };
@@ -71,34 +138,31 @@ impl Coarse {
                 .map_err(|error| failed(&error))?;
         Ok(Self {
             group,
+            scale,
             values: leaks,
             scratch: vec![0.0; factor.scratch_len()],
             factor,
         })
     }
+}
 
-    /// Solves for `residual` times `scale`. Returns the correction of each column, and the product
-    /// of those corrections with `residual`.
-    pub fn correct(&mut self, residual: &[f64], scale: f64) -> (impl Fn(usize) -> f64 + Sync, f64) {
-        let mut totals = vec![0.0; self.values.len()];
-        self.group
-            .iter()
-            .zip(residual)
-            .for_each(|(&group, residual)| totals[group as usize] += residual);
+impl Correction for Coarse {
+    fn solve(&mut self, residual: &[f64]) -> f64 {
+        let totals = totals(&self.group, residual, self.values.len());
         self.values
             .iter_mut()
             .zip(&totals)
-            .for_each(|(value, total)| *value = total * scale);
+            .for_each(|(value, total)| *value = total * self.scale);
         self.factor
             .solve_in_place(&mut self.values, &mut self.scratch)
             .expect("the buffers were sized by the factor");
-        let energy = totals
-            .iter()
-            .zip(&self.values)
-            .map(|(total, value)| total * value)
-            .sum();
-        let (group, values) = (&self.group, &self.values);
-        (move |col: usize| values[group[col] as usize], energy)
+        dot(&totals, &self.values)
+    }
+
+    fn add_to(&self, cols: Range<usize>, out: &mut [f64]) {
+        for (out, &group) in out.iter_mut().zip(&self.group[cols]) {
+            *out += self.values[group as usize];
+        }
     }
 }
 

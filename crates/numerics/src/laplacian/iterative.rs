@@ -1,218 +1,169 @@
-//! Preconditioned conjugate gradients on the Schur complement H = diag(Jᵗ·1) − Jᵗ·P.
+//! The iterative solver for a flow that is written out. Where changes are wanted link by link, it
+//! is as accurate on light cuts as on heavy ones.
 
-use super::DAMPING;
-use super::coarse::Coarse;
-use crate::parallel::{Blocks, sum_blocks};
+use super::clusters::Clusters;
+use super::coarse::{Coarse, KeptCoarse};
+use super::conjugate::System;
+use super::{DAMPING, Wanted, fold_rows};
+use crate::parallel::{Blocks, sum_blocks, tabulate};
+use crate::sum::dot;
 use crate::{Control, RowFlow, Stop};
 
-/// Iterations after which the diagonal alone is given up.
-const DIAGONAL_PATIENCE: usize = 60;
-const TWO_LEVEL_PATIENCE: usize = 400;
+/// Where changes are wanted link by link, only the rounding of the potentials themselves is left,
+/// and the [damping](DAMPING) can be this small.
+const LEAST_DAMPING: f64 = 1e-26;
 
 pub(super) struct Iterative {
-    two_level: bool,
-    /// A coarse graph, with the shares that it was built from.
-    coarse: Option<(Coarse, Vec<f32>)>,
+    coarse: KeptCoarse,
 }
 
 impl Iterative {
-    pub fn new(two_level: bool) -> Self {
+    pub fn new(is_map: bool) -> Self {
         Self {
-            two_level,
-            coarse: None,
+            coarse: KeptCoarse::new(is_map, 200, 500),
         }
     }
 
     pub fn solve(
         &mut self,
         flow: RowFlow,
-        wanted: &[f64],
+        wanted: Wanted,
         accuracy: f64,
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
-        let (inflow, diagonal) = inflow_and_diagonal(flow);
-        let damped: Vec<f64> = inflow.iter().map(|sum| sum * DAMPING).collect();
-        let invert = |(entry, damped): (&f64, &f64)| {
-            if (entry + damped).is_normal() {
-                (entry + damped).recip()
-            } else {
-                0.0
-            }
-        };
-        let inverse = diagonal.iter().zip(&damped).map(invert).collect();
-        // Flows are taken to a total of 1, so that a kept coarse graph serves whatever their scale.
-        let scale = inflow.iter().sum::<f64>().recip();
+        let inflow = flow.column_sums();
+        let sees_cuts = matches!(wanted, Wanted::Links(..));
+        let (wanted, leaks) = by_columns(flow, wanted, &inflow);
+        let hessian = Hessian::new(flow, leaks);
         let system = System {
-            flow,
-            damped,
-            inverse,
-            scale,
-            wanted,
+            diagonal: &hessian.diagonal(),
+            wanted: &wanted,
             accuracy,
+            in_each_column: sees_cuts,
             control,
         };
-        if !self.two_level {
-            if let (y, true) = system.conjugate_gradients(DIAGONAL_PATIENCE, None)? {
-                return Ok(y);
-            }
-            self.two_level = true;
-        }
-        let kept = self
-            .coarse
-            .take()
-            .filter(|(_, shares)| are_alike(shares, flow.shares));
-        let (coarse, _) = self.coarse.insert(match kept {
-            Some(kept) => kept,
-            None => (
-                Coarse::new(flow, &inflow, scale)?,
-                flow.shares.iter().map(|&share| share as f32).collect(),
-            ),
-        });
-        Ok(system
-            .conjugate_gradients(TWO_LEVEL_PATIENCE, Some(coarse))?
-            .0)
+        let mut clusters = sees_cuts.then(|| Clusters::new(flow, &hessian.leaks));
+        self.coarse.solve(
+            &system,
+            &mut |y, image| hessian.multiply(y, image),
+            clusters.as_mut().map(|clusters| clusters as _),
+            flow.shares.iter().copied(),
+            || {
+                Some(Coarse::new(
+                    flow.entries(),
+                    flow.weights,
+                    &inflow,
+                    &hessian.leaks,
+                ))
+            },
+        )
     }
 }
 
-/// Whether so few shares have changed much that a preconditioner for the old ones still serves.
-fn are_alike(then: &[f32], now: &[f64]) -> bool {
-    let changed =
-        |&(&then, &now): &(&f32, &f64)| now as f32 > 4.0 * then || then > 4.0 * now as f32;
-    then.iter().zip(now).filter(changed).count() <= then.len() / 5000
+/// The change wanted in each column's sum, and the leak that outweighs its rounding.
+fn by_columns(flow: RowFlow, wanted: Wanted, inflow: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    let leaks = |damping: f64| inflow.iter().map(|sum| sum * damping).collect::<Vec<_>>();
+    match wanted {
+        Wanted::Columns(changes) => (changes.to_vec(), leaks(DAMPING)),
+        Wanted::Links(links, amounts) => {
+            let rows = flow.pattern.rows();
+            let (mut changes, mut leaks) = (vec![0.0; flow.nodes()], leaks(LEAST_DAMPING));
+            for (link, amount) in links.iter().zip(amounts) {
+                changes[link.node as usize] += amount;
+                changes[link.parent as usize] += amount;
+                leaks[link.node.max(link.parent) as usize - rows] += DAMPING * amount.abs();
+            }
+            (fold_rows(flow, &changes[..rows], &changes[rows..]), leaks)
+        }
+    }
 }
 
-struct System<'a> {
+struct Hessian<'a> {
     flow: RowFlow<'a>,
-    damped: Vec<f64>,
-    /// Of the diagonal.
-    inverse: Vec<f64>,
-    scale: f64,
-    wanted: &'a [f64],
-    accuracy: f64,
-    control: &'a Control,
+    /// Each column's link to a potential of zero.
+    leaks: Vec<f64>,
+    /// The place of each row's heaviest move. Differences are taken from it, so a row that is all
+    /// but one move is not lost in rounding.
+    anchors: Vec<u32>,
 }
 
-impl System<'_> {
-    /// The solution, and whether it reached the accuracy within `patience` iterations.
-    fn conjugate_gradients(
-        &self,
-        patience: usize,
-        mut coarse: Option<&mut Coarse>,
-    ) -> Result<(Vec<f64>, bool), Stop> {
-        let (n, inverse) = (self.wanted.len(), &self.inverse);
-        let cols = Blocks::even(n, 2 * n);
-        let (mut y, mut residual) = (vec![0.0; n], self.wanted.to_vec());
-        let (mut direction, mut image) = (vec![0.0; n], vec![0.0; n]);
-        let (mut length, mut previous, mut goal) = (0.0, f64::INFINITY, 0.0);
-        for iteration in 0..patience {
-            self.control.check()?;
-            let energies = cols.run(
-                cols.split(&mut y).zip(cols.split(&mut residual)),
-                |cols, (y, residual)| {
-                    y.iter_mut()
-                        .zip(&direction[cols.clone()])
-                        .for_each(|(y, direction)| *y += length * direction);
-                    residual
-                        .iter_mut()
-                        .zip(&image[cols.clone()])
-                        .for_each(|(residual, image)| *residual -= length * image);
-                    residual
-                        .iter()
-                        .zip(&inverse[cols])
-                        .map(|(residual, inverse)| residual * (residual * inverse))
-                        .sum::<f64>()
-                },
-            );
-            let correction = coarse
-                .as_mut()
-                .map(|coarse| coarse.correct(&residual, self.scale));
-            let energy = energies.iter().sum::<f64>()
-                + correction.as_ref().map_or(0.0, |(_, energy)| *energy);
-            if iteration == 0 {
-                goal = energy * self.accuracy * self.accuracy;
-            }
-            if energy <= goal {
-                log::debug!("conjugate gradients took {iteration} iterations");
-                return Ok((y, true));
-            }
-            let carried = energy / std::mem::replace(&mut previous, energy);
-            cols.run(cols.split(&mut direction), |cols, direction| {
-                for (col, direction) in cols.zip(direction) {
-                    let coarse = correction.as_ref().map_or(0.0, |(of, _)| of(col));
-                    *direction = residual[col] * inverse[col] + coarse + carried * *direction;
-                }
-            });
-            length = energy / self.multiply(&direction, &mut image, &cols);
-            if !(length.is_finite() && length > 0.0) {
-                break;
-            }
+impl<'a> Hessian<'a> {
+    fn new(flow: RowFlow<'a>, leaks: Vec<f64>) -> Self {
+        let anchors = tabulate(flow.pattern.rows(), 8, |row| {
+            let shares = (0..).zip(&flow.shares[flow.pattern.range(row)]);
+            let heaviest = shares.max_by_key(|(_, share)| share.to_bits());
+            heaviest.map_or(0, |(place, _)| place)
+        });
+        Self {
+            flow,
+            leaks,
+            anchors,
         }
-        log::debug!("conjugate gradients gave up within {patience} iterations");
-        Ok((y, false))
     }
 
-    /// Sets `image` to H·y, as Σ_d J(d, e)(y_e − the row's mean of y) with the damping, and returns yᵗ·H·y.
-    fn multiply(&self, y: &[f64], image: &mut [f64], cols: &Blocks) -> f64 {
+    fn diagonal(&self) -> Vec<f64> {
+        let (flow, pattern) = (self.flow, self.flow.pattern);
+        let mut terms = pattern.scatter_blocks().map(|rows| {
+            let mut sums = vec![0.0; pattern.cols()];
+            for row in rows {
+                let (shares, anchor) =
+                    (&flow.shares[pattern.range(row)], self.anchors[row] as usize);
+                let others = shares
+                    .iter()
+                    .enumerate()
+                    .map(|(place, &share)| if place == anchor { 0.0 } else { share });
+                let others: f64 = others.sum();
+                for (place, ((col, amount), share)) in flow.row(row).zip(shares).enumerate() {
+                    sums[col] += amount * if place == anchor { others } else { 1.0 - share };
+                }
+            }
+            sums
+        });
+        terms.push(self.leaks.clone());
+        sum_blocks(terms)
+    }
+
+    /// Sets `image` to H·y, as Σ_d J(d, e)(y_e − the row's mean of y) with the leaks, and returns yᵗ·H·y.
+    fn multiply(&self, y: &[f64], image: &mut [f64]) -> f64 {
         let flow = self.flow;
         let blocks = flow.pattern.scatter_blocks().map(|rows| {
             // A column's y and its image share a cache line, so a move misses the cache only once.
             let mut cells: Vec<[f64; 2]> = y.iter().map(|&y| [y, 0.0]).collect();
             let mut rest = &flow.shares[flow.pattern.starts()[rows.start] as usize..];
-            for (cols, weight) in flow.pattern.rows_in(rows.clone()).zip(&flow.weights[rows]) {
+            let of_rows = flow.weights[rows.clone()]
+                .iter()
+                .zip(&self.anchors[rows.clone()]);
+            for (cols, (weight, &anchor)) in flow.pattern.rows_in(rows).zip(of_rows) {
                 let shares;
                 (shares, rest) = rest.split_at(cols.len());
+                let base = cols
+                    .get(anchor as usize)
+                    .map_or(0.0, |&col| cells[col as usize][0]);
                 let moves = cols.iter().map(|&col| col as usize).zip(shares);
                 let mean: f64 = moves
                     .clone()
-                    .map(|(col, share)| share * cells[col][0])
+                    .map(|(col, share)| share * (cells[col][0] - base))
                     .sum();
                 for (col, share) in moves {
                     let [y, image] = &mut cells[col];
-                    *image += weight * share * (*y - mean);
+                    *image += weight * share * ((*y - base) - mean);
                 }
             }
             cells
         });
+        let cols = Blocks::even(y.len(), 2 * y.len());
         let products = cols.run(cols.split(image), |cols, image| {
             let y = &y[cols.clone()];
-            image
-                .iter_mut()
-                .zip(y)
-                .zip(&self.damped[cols.clone()])
-                .for_each(|((image, y), damped)| *image = y * damped);
-            for cells in &blocks {
-                image
-                    .iter_mut()
-                    .zip(&cells[cols.clone()])
-                    .for_each(|(image, [_, term])| *image += term);
+            for ((image, y), leak) in image.iter_mut().zip(y).zip(&self.leaks[cols.clone()]) {
+                *image = y * leak;
             }
-            y.iter()
-                .zip(image)
-                .map(|(y, image)| y * *image)
-                .sum::<f64>()
+            for cells in &blocks {
+                for (image, [_, term]) in image.iter_mut().zip(&cells[cols.clone()]) {
+                    *image += term;
+                }
+            }
+            dot(y, image)
         });
         products.iter().sum()
     }
-}
-
-/// The column sums of the flow, and the diagonal of H.
-fn inflow_and_diagonal(flow: RowFlow) -> (Vec<f64>, Vec<f64>) {
-    let pattern = flow.pattern;
-    let pairs = sum_blocks(pattern.scatter_blocks().map(|rows| {
-        let mut sums = vec![[0.0; 2]; pattern.cols()];
-        for row in rows {
-            for ((col, amount), share) in flow.row(row).zip(&flow.shares[pattern.range(row)]) {
-                let [inflow, diagonal] = &mut sums[col];
-                *inflow += amount;
-                *diagonal += amount * (1.0 - share);
-            }
-        }
-        sums.into_flattened()
-    }));
-    pairs
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&[inflow, diagonal]| (inflow, diagonal))
-        .unzip()
 }

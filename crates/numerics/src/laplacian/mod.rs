@@ -2,23 +2,30 @@
 //!
 //! Multiplying a flow J(d, e) by exp(x_d + y_e) changes it, to first order, by J(d, e)(x_d + y_e).
 //! Asking for given changes in the row and column sums is a system in the Laplacian of the
-//! bipartite graph weighted by J. Three solvers share the work:
+//! bipartite graph weighted by J.
 //!
-//! | Graph | Solver |
-//! | --- | --- |
-//! | small or thin | elimination, exact at every scale |
-//! | an expander | conjugate gradients, preconditioned by the diagonal |
-//! | a map | conjugate gradients, preconditioned by the diagonal and a factor of a coarse graph |
+//! [`ScaledLaplacian`] is fast, and accurate where the flow is heavy. [`BipartiteLaplacian`] is
+//! accurate at every scale of flow.
+//!
+//! | [`Shape`] | [`ScaledLaplacian`] | [`BipartiteLaplacian`] |
+//! | --- | --- | --- |
+//! | thin | not used | elimination |
+//! | expander | conjugate gradients with the diagonal | the same, and with each cluster's own diagonal |
+//! | map | and with a factor of a coarse graph | and with a factor of a coarse graph |
 
+mod clusters;
 mod coarse;
+mod conjugate;
 mod direct;
 mod iterative;
+mod scaled;
 
 use crate::forest::Link;
-use crate::layers::Layers;
+use crate::layers::{Layers, Shape, affordable_work};
 use crate::{Control, Pattern, RowFlow, Stop};
 use direct::Direct;
 use iterative::Iterative;
+pub use scaled::{ScaledFlow, ScaledLaplacian};
 
 /// Where changes are wanted node by node, each column is tied to zero by this share of its flow.
 /// That freezes the cuts so light that the rounding of those changes would drown them.
@@ -56,17 +63,20 @@ impl<'a> BipartiteLaplacian<'a> {
 
     /// As [`new`](Self::new), when the layers are known.
     pub fn with_layers(pattern: &'a Pattern, layers: &Layers) -> Self {
-        let affordable = 40.0 * pattern.len() as f64 + 2e5;
-        let banded = (layers.banded_work <= 2.0 * affordable)
-            .then(|| layers.order.iter().rev().copied().collect());
-        let solver = match banded.and_then(|order| Direct::new(pattern, Some(order), affordable)) {
-            Some(direct) => Solver::Direct(direct),
-            None => Solver::Iterative(Iterative::new(!layers.is_expander())),
-        };
+        let banded =
+            (layers.shape == Shape::Thin).then(|| layers.order.iter().rev().copied().collect());
+        let direct =
+            banded.and_then(|order| Direct::new(pattern, Some(order), affordable_work(pattern)));
+        let solver = direct.map_or_else(
+            || Solver::Iterative(Iterative::new(layers.shape != Shape::Expander)),
+            Solver::Direct,
+        );
+        // Merely ordering a large expander takes longer than many solves, and cannot be interrupted.
+        let is_hopeless = layers.shape == Shape::Expander && layers.order.len() > 20_000;
         Self {
             pattern,
             solver,
-            elimination_refused: false,
+            elimination_refused: is_hopeless,
         }
     }
 
@@ -88,7 +98,7 @@ impl<'a> BipartiteLaplacian<'a> {
     }
 
     /// The y that makes the `wanted` changes in `flow`, whose shares sum to 1 in each row. An
-    /// inexact solver reduces the error by the factor `accuracy`, in the energy norm.
+    /// inexact solver reduces the error by about the factor `accuracy`.
     pub fn solve_columns(
         &mut self,
         flow: RowFlow,
@@ -96,20 +106,9 @@ impl<'a> BipartiteLaplacian<'a> {
         accuracy: f64,
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
-        match (&mut self.solver, wanted) {
-            (Solver::Direct(direct), _) => direct.solve(flow, wanted, control),
-            (Solver::Iterative(iterative), Wanted::Columns(changes)) => {
-                iterative.solve(flow, changes, accuracy, control)
-            }
-            (Solver::Iterative(iterative), Wanted::Links(links, amounts)) => {
-                let mut changes = vec![0.0; flow.nodes()];
-                for (link, amount) in links.iter().zip(amounts) {
-                    changes[link.node as usize] += amount;
-                    changes[link.parent as usize] += amount;
-                }
-                let (of_rows, of_cols) = changes.split_at(flow.pattern.rows());
-                iterative.solve(flow, &fold_rows(flow, of_rows, of_cols), accuracy, control)
-            }
+        match &mut self.solver {
+            Solver::Direct(direct) => direct.solve(flow, wanted, control),
+            Solver::Iterative(iterative) => iterative.solve(flow, wanted, accuracy, control),
         }
     }
 

@@ -1,0 +1,136 @@
+//! The iterative solver for a flow that is never written out: J(d, e) = a(d) K(d, e) β(e).
+//!
+//! H·y = inflow·y − β·Kᵗ·(a / Kβ · K(β·y)) takes two products with K, and no array over the moves.
+
+use super::coarse::{Coarse, KeptCoarse};
+use super::conjugate::System;
+use crate::kernel::TwoWay;
+use crate::layers::Shape;
+use crate::parallel::Blocks;
+use crate::sum::dot;
+use crate::{Control, Stop};
+
+/// Each column is tied to zero by this share of its flow. H is a difference here, so its rounding
+/// is that of a whole column's sum, and must not make it indefinite.
+const DAMPING: f64 = 1e-12;
+
+/// A flow by its factors, in the order of a [`TwoWay`].
+#[derive(Clone, Copy, Debug)]
+pub struct ScaledFlow<'a> {
+    /// The factor of each row.
+    pub alpha: &'a [f64],
+    /// The factor of each column.
+    pub beta: &'a [f64],
+    /// The sum of each row.
+    pub outflow: &'a [f64],
+    /// The sum of each column.
+    pub inflow: &'a [f64],
+}
+
+/// Solves a sequence of systems on one kernel, reusing what it can.
+pub struct ScaledLaplacian<'a> {
+    kernel: &'a TwoWay<'a>,
+    coarse: KeptCoarse,
+}
+
+impl<'a> ScaledLaplacian<'a> {
+    /// Chooses a preconditioner from the kernel's shape.
+    pub fn new(kernel: &'a TwoWay<'a>) -> Self {
+        let coarse = KeptCoarse::new(kernel.shape != Shape::Expander, 200, 200);
+        Self { kernel, coarse }
+    }
+
+    /// The y that makes the `wanted` changes in the column sums of `flow`, with the error reduced
+    /// by the factor `accuracy` in the energy norm.
+    ///
+    /// Each column is tied to zero by what it wants over `reach`, so by the maximum principle no
+    /// part of y is longer than that. The tie fades as fast as the error does.
+    pub fn solve(
+        &mut self,
+        flow: ScaledFlow,
+        wanted: &[f64],
+        accuracy: f64,
+        reach: f64,
+        control: &Control,
+    ) -> Result<Vec<f64>, Stop> {
+        let ScaledFlow {
+            alpha,
+            beta,
+            outflow,
+            inflow,
+        } = flow;
+        let TwoWay {
+            forward, backward, ..
+        } = self.kernel;
+        let stiffness: Vec<f64> = alpha
+            .iter()
+            .zip(outflow)
+            .map(|(alpha, sum)| alpha / sum * alpha)
+            .collect();
+        let leak = |(inflow, wanted): (&f64, &f64)| DAMPING * inflow + wanted.abs() / reach;
+        let leaks: Vec<f64> = inflow.iter().zip(wanted).map(leak).collect();
+        let own: Vec<f64> = inflow
+            .iter()
+            .zip(&leaks)
+            .map(|(inflow, leak)| inflow + leak)
+            .collect();
+        let mut diagonal = vec![0.0; beta.len()];
+        let squares = backward.map_values(|value| value * value);
+        squares.as_ref().unwrap_or(backward).multiply(
+            &stiffness,
+            &mut diagonal,
+            |cols, entries| {
+                for (col, entry) in cols.zip(entries) {
+                    *entry = (inflow[col] - beta[col] * *entry * beta[col]).max(0.0) + leaks[col];
+                }
+            },
+        );
+        let (mut scaled, mut means) = (vec![0.0; beta.len()], vec![0.0; alpha.len()]);
+        let cols = Blocks::even(beta.len(), 2 * beta.len());
+        let mut multiply = |y: &[f64], image: &mut [f64]| {
+            cols.run(cols.split(&mut scaled), |cols, scaled| {
+                for ((scaled, beta), y) in scaled.iter_mut().zip(&beta[cols.clone()]).zip(&y[cols])
+                {
+                    *scaled = beta * y;
+                }
+            });
+            forward.multiply(&scaled, &mut means, |rows, means| {
+                means
+                    .iter_mut()
+                    .zip(&stiffness[rows])
+                    .for_each(|(mean, stiffness)| *mean *= stiffness);
+            });
+            let products = backward.multiply(&means, image, |cols, image| {
+                let (y, factors) = (&y[cols.clone()], beta[cols.clone()].iter().zip(&own[cols]));
+                for ((image, y), (beta, own)) in image.iter_mut().zip(y).zip(factors) {
+                    *image = own * y - beta * *image;
+                }
+                dot(y, image)
+            });
+            products.iter().sum()
+        };
+        let system = System {
+            diagonal: &diagonal,
+            wanted,
+            accuracy,
+            in_each_column: false,
+            control,
+        };
+        let likeness = diagonal
+            .iter()
+            .zip(inflow)
+            .map(|(entry, inflow)| entry / inflow);
+        self.coarse
+            .solve(&system, &mut multiply, None, likeness, || {
+                let amount = |(row, col, value): (usize, usize, f64)| {
+                    (row, col, alpha[row] * value * beta[col])
+                };
+                Some(Coarse::new(
+                    self.kernel.entries()?.map(amount),
+                    outflow,
+                    inflow,
+                    &leaks,
+                ))
+            })
+    }
+}
