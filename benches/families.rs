@@ -10,7 +10,7 @@ use rand_xoshiro::Xoshiro256PlusPlus as Random;
 type Family = fn(usize, &mut Random) -> Draft;
 
 /// Every family, by name.
-const FAMILIES: [(&str, Family); 16] = [
+const FAMILIES: [(&str, Family); 19] = [
     ("grid", grid),
     ("wide", |n, rng| {
         grid(n, rng).reweighted(|_| twelve_orders(rng))
@@ -29,6 +29,15 @@ const FAMILIES: [(&str, Family); 16] = [
             .with_stays()
             .reweighted(|_| twelve_orders(rng))
     }),
+    ("wide-web", |n, rng| {
+        web(n, rng).with_stays().reweighted(|_| twelve_orders(rng))
+    }),
+    ("wide-random", |n, rng| {
+        random(n, rng)
+            .with_stays()
+            .reweighted(|_| twelve_orders(rng))
+    }),
+    ("shuffled", |n, rng| grid(n, rng).shuffled(rng)),
     ("normalised", normalised),
     ("clusters", |n, rng| {
         islands(n, 1000, rng).with_stays().bridged(1000)
@@ -95,6 +104,20 @@ impl Draft {
                 .step_by(size)
                 .map(|state| (state, (state + size) % n)),
         );
+        self
+    }
+
+    /// The same problem with its states numbered at random.
+    fn shuffled(mut self, rng: &mut Random) -> Self {
+        let mut new: Vec<usize> = (0..self.weights.len()).collect();
+        new.shuffle(rng);
+        self.moves
+            .iter_mut()
+            .for_each(|(from, to)| (*from, *to) = (new[*from], new[*to]));
+        let old = self.weights.clone();
+        new.iter()
+            .zip(old)
+            .for_each(|(&state, weight)| self.weights[state] = weight);
         self
     }
 
@@ -194,6 +217,15 @@ fn web(states: usize, rng: &mut Random) -> Draft {
     tour.shuffle(rng);
     draft.travel(&tour, 0.1, rng);
     draft
+}
+
+/// Four one-way moves from each state, to anywhere.
+fn random(states: usize, rng: &mut Random) -> Draft {
+    let moves = (0..4 * states).map(|entry| (entry / 4, rng.random_range(0..states)));
+    Draft {
+        moves: moves.collect(),
+        ..Draft::empty(states)
+    }
 }
 
 /// Half of all moves allowed.

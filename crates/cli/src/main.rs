@@ -36,6 +36,7 @@ impl From<Status> for Exit {
 }
 
 fn main() -> ExitCode {
+    memory::keep_freed_pages();
     let cli = Cli::parse();
     let terminal = Terminal::new(cli.display);
     let exit = commands::run(cli.command, &terminal).unwrap_or_else(|error| match error {

@@ -18,6 +18,12 @@ static ALLOCATOR: BySize = BySize;
 
 struct BySize;
 
+/// A run is short, and memory that goes back to the system must be cleared when it is next used.
+pub fn keep_freed_pages() {
+    // SAFETY: options may be set at any time, and no other thread has started yet.
+    unsafe { mimalloc::sys::mi_option_set(mimalloc::sys::mi_option_purge_delay, -1) }
+}
+
 #[inline]
 fn owner(size: usize) -> &'static dyn GlobalAlloc {
     if size < LARGE { &System } else { &MiMalloc }

@@ -153,7 +153,7 @@ impl<'a> MatrixMarket<'a> {
         let bytes = &self.source.bytes;
         let len = bytes.len() - self.body;
         let cut = |offset: usize| line_end(bytes, self.body + offset);
-        let pieces = Blocks::even(len, len / 8)
+        let pieces = Blocks::even(len, len / 24)
             .map(|range| self.piece(Words::new(&bytes[..cut(range.end)], cut(range.start))));
         let mut pieces: Vec<Vec<Entry<V>>> = (pieces.into_iter())
             .collect::<std::result::Result<_, Fault>>()

@@ -12,7 +12,7 @@ pub(crate) struct Beta(Vec<Wide>);
 impl Beta {
     /// From finite positive values.
     pub fn from_values(values: &[f64]) -> Self {
-        Self(values.iter().map(|&value| value.into()).collect())
+        Self(tabulate(values.len(), 2, |col| values[col].into()))
     }
 
     /// From finite logarithms.
@@ -30,11 +30,9 @@ impl Beta {
 
     /// The factors as plain numbers, if all are far from overflow and underflow.
     pub fn values(&self) -> Option<Vec<f64>> {
-        let values: Vec<f64> = self.0.iter().map(|factor| factor.to_f64()).collect();
-        values
-            .iter()
-            .all(|value| (1e-150..1e150).contains(value))
-            .then_some(values)
+        let values = tabulate(self.0.len(), 2, |col| self.0[col].to_f64());
+        let fits = |all: bool, value: &f64| all & (1e-150..1e150).contains(value);
+        values.iter().fold(true, fits).then_some(values)
     }
 
     /// Multiplies each factor by exp(`length` · `step`).

@@ -5,6 +5,7 @@ use maxchain_model::Transport;
 use maxchain_numerics::greatest_magnitude;
 use maxchain_numerics::kernel::TwoWay;
 use maxchain_numerics::laplacian::ScaledFlow;
+use maxchain_numerics::parallel::{tabulate, zeros};
 
 use crate::beta::Beta;
 use crate::trace::worst_miss;
@@ -27,7 +28,7 @@ pub(crate) struct Factors {
 }
 
 fn pick(values: &[f64], order: &[u32]) -> Vec<f64> {
-    order.iter().map(|&old| values[old as usize]).collect()
+    tabulate(order.len(), 2, |new| values[order[new] as usize])
 }
 
 impl<'a> Layout<'a> {
@@ -58,7 +59,7 @@ impl<'a> Layout<'a> {
     }
 
     pub fn factors(&self, beta: Vec<f64>) -> Factors {
-        let (mut alpha, mut inflow) = (vec![0.0; self.supply.len()], vec![0.0; beta.len()]);
+        let (mut alpha, mut inflow) = (zeros(self.supply.len()), zeros(beta.len()));
         self.kernel
             .forward
             .multiply(&beta, &mut alpha, |rows, sums| {
@@ -89,15 +90,9 @@ impl<'a> Layout<'a> {
 
     /// The next β of (8), unless it leaves the range of `f64`.
     pub fn swept(&self, from: &Factors) -> Option<Vec<f64>> {
-        let ratios = self
-            .demand
-            .iter()
-            .zip(&from.inflow)
-            .map(|(wanted, inflow)| wanted / inflow);
-        let beta: Vec<f64> = ratios
-            .zip(&from.beta)
-            .map(|(ratio, beta)| ratio * beta)
-            .collect();
+        let beta = tabulate(from.beta.len(), 2, |col| {
+            self.demand[col] / from.inflow[col] * from.beta[col]
+        });
         is_usable(&beta).then_some(beta)
     }
 

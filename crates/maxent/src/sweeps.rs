@@ -4,6 +4,7 @@
 use maxchain_model::Transport;
 use maxchain_numerics::kernel::Kernel;
 use maxchain_numerics::layers::Shape;
+use maxchain_numerics::parallel::{tabulate, zeros};
 use maxchain_numerics::{Stop, greatest_magnitude};
 use multiversion::multiversion;
 
@@ -21,10 +22,7 @@ pub(crate) const ALTERNATE: &str = "sweeps";
 pub(crate) fn first_guess(transport: &Transport) -> Vec<f64> {
     let weights = transport.demand().shares();
     let degree = transport.moves().len().max(1) as f64 / weights.len() as f64;
-    weights
-        .iter()
-        .map(|weight| (weight / degree).sqrt())
-        .collect()
+    tabulate(weights.len(), 2, |col| (weights[col] / degree).sqrt())
 }
 
 /// Says when sweeping should end.
@@ -113,13 +111,10 @@ pub(crate) fn symmetric(
         Kernel::new(transport.moves(), None),
         Pace::new(0.25 * tolerance, 20, 200),
     );
-    let inverse: Vec<f64> = transport
-        .demand()
-        .shares()
-        .iter()
-        .map(|share| share.recip())
-        .collect();
-    let (mut next, mut velocity) = (vec![0.0; x.len()], vec![0.0; x.len()]);
+    let weights = transport.demand().shares();
+    let inverse = tabulate(x.len(), 2, |state| weights[state].recip());
+    let (mut next, mut velocity) = (zeros(x.len()), zeros(x.len()));
+    let mut is_near = false;
     loop {
         let current = x.as_slice();
         let misses = kernel.multiply_with(
@@ -127,18 +122,24 @@ pub(crate) fn symmetric(
             &mut next,
             &mut velocity,
             |states, sums, velocity| {
-                heavy_ball(&current[states.clone()], &inverse[states], sums, velocity)
+                let step = if is_near {
+                    heavy_ball::<true>
+                } else {
+                    heavy_ball::<false>
+                };
+                step(&current[states.clone()], &inverse[states], sums, velocity)
             },
         );
         let residual = greatest_magnitude(misses.into_iter());
         trace.step(SYMMETRIC, residual)?;
         if residual.is_infinite() {
-            *x = transport.demand().shares().to_vec();
+            *x = weights.to_vec();
             return Ok(false);
         }
         if let Some(converged) = pace.verdict(residual) {
             return Ok(converged && is_usable(x));
         }
+        is_near = residual < 0.05;
         std::mem::swap(x, &mut next);
     }
 }
@@ -149,14 +150,19 @@ pub(crate) fn symmetric(
 /// nearly bipartite. The heavy-ball constants are the best for that interval, and converge outside
 /// it too. Far from the answer a state takes the safe step x ← x·√(π̂ / (x·L·x)).
 #[multiversion(targets("x86_64+avx2"))]
-fn heavy_ball(x: &[f64], inverse_weights: &[f64], sums: &mut [f64], velocity: &mut [f64]) -> f64 {
+fn heavy_ball<const ALL_NEAR: bool>(
+    x: &[f64],
+    inverse_weights: &[f64],
+    sums: &mut [f64],
+    velocity: &mut [f64],
+) -> f64 {
     const STEP: f64 = 0.955;
     const MOMENTUM: f64 = 0.146;
     let mut worst = 0;
     for (((&x, inverse), sum), velocity) in x.iter().zip(inverse_weights).zip(sums).zip(velocity) {
         let ratio = x * *sum * inverse;
         let miss = ratio - 1.0;
-        let (near, root) = (miss.abs() < 0.3, 1.0 / ratio.sqrt());
+        let (near, root) = (ALL_NEAR || miss.abs() < 0.3, 1.0 / ratio.sqrt());
         *velocity = if near {
             MOMENTUM * *velocity - STEP * miss
         } else {
@@ -165,9 +171,13 @@ fn heavy_ball(x: &[f64], inverse_weights: &[f64], sums: &mut [f64], velocity: &m
         *sum = x * if near { 1.0 + *velocity } else { root };
         // A ratio far below 1 is as bad as one far above.
         worst = worst.max(
-            (if miss <= -0.3 { root * root } else { miss })
-                .abs()
-                .to_bits() as i64,
+            (if !near && miss < 0.0 {
+                root * root
+            } else {
+                miss
+            })
+            .abs()
+            .to_bits() as i64,
         );
     }
     f64::from_bits((worst as u64).min(f64::INFINITY.to_bits()))

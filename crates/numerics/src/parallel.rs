@@ -132,24 +132,27 @@ impl Blocks {
     }
 }
 
-/// `len` zeros. Clearing a large array is worth sharing out too.
+/// `len` zeros. Each thread clears the stretch that it is likely to use.
 pub fn zeros(len: usize) -> Vec<f64> {
-    if is_large(len) {
-        rayon::iter::repeat_n(0.0, len).collect()
-    } else {
-        vec![0.0; len]
-    }
+    tabulate(len, 1, |_| 0.0)
 }
 
 /// The vector of `value(i)` for `i` in `0..len`, where one value costs about `cost` entries.
-pub fn tabulate<T: Clone + Default + Send>(
+pub fn tabulate<T: Send>(
     len: usize,
     cost: usize,
-    value: impl Fn(usize) -> T + Sync,
+    value: impl Fn(usize) -> T + Send + Sync,
 ) -> Vec<T> {
-    let mut out = vec![T::default(); len];
-    Blocks::even(len, len * cost).fill(&mut out, value);
-    out
+    if is_large(len * cost) {
+        let least = GRAIN.div_ceil(2 * cost);
+        (0..len)
+            .into_par_iter()
+            .with_min_len(least)
+            .map(value)
+            .collect()
+    } else {
+        (0..len).map(value).collect()
+    }
 }
 
 /// The sum of the vectors that blocks of rows have filled, in block order.

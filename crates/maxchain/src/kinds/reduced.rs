@@ -113,6 +113,7 @@ impl<'a> Reduced<'a> {
             residual: found.residual,
             gap: found.gap,
             forced_zeros: found.forced_zeros,
+            is_connected: found.is_connected,
             rounded: solution.raised_by.is_some(),
         };
         let multipliers = Multipliers::Scaling {
@@ -138,6 +139,7 @@ impl<'a> Reduced<'a> {
             residual: 0.0,
             gap: (table.entropies(h_z).h_x - chain.entropy_rate(table.stationary())).abs(),
             forced_zeros: 0,
+            is_connected: false,
             rounded: false,
         };
         Ok(self.judged(chain, multipliers, measured, None, tolerance))
@@ -165,9 +167,7 @@ impl<'a> Reduced<'a> {
                 )));
             }
         }
-        let reducible = why
-            .is_none()
-            .then(|| self.is_reducible(&chain, measured.forced_zeros));
+        let reducible = why.is_none().then(|| self.is_reducible(&chain, &measured));
         let mut answer = self.answer(Outcome::of(chain, multipliers, why));
         let report = &mut answer.report;
         [report.h_z, report.h_prime, report.entropy_rate] =
@@ -178,11 +178,13 @@ impl<'a> Reduced<'a> {
         answer
     }
 
-    fn is_reducible(&self, chain: &Chain, forced_zeros: usize) -> bool {
+    fn is_reducible(&self, chain: &Chain, measured: &Measured) -> bool {
         let matrix = chain.sparse_part();
         match (&self.table, &self.labyrinth) {
             (None, Some(labyrinth)) if labyrinth.weights().least_share() > 0.0 => {
-                if forced_zeros == 0 {
+                if measured.is_connected {
+                    false
+                } else if measured.forced_zeros == 0 {
                     !whole_chain::is_irreducible(matrix.pattern(), |_| true)
                 } else {
                     let values = matrix.values();
@@ -258,5 +260,7 @@ struct Measured {
     residual: f64,
     gap: f64,
     forced_zeros: usize,
+    /// Whether the labyrinth is known to be all one class.
+    is_connected: bool,
     rounded: bool,
 }

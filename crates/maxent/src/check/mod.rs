@@ -14,6 +14,7 @@ use std::borrow::Cow;
 
 use maxchain_feasibility::{Flow, Verdict, check_flow, decide, forced_zeros};
 use maxchain_model::Transport;
+use maxchain_numerics::components::{Components, UnionFind};
 use maxchain_numerics::{Control, Pattern, Sparse};
 
 pub(crate) use balance::relative_changes;
@@ -38,6 +39,8 @@ pub struct Assessment {
     pub log_alpha: Vec<f64>,
     /// How many allowed moves no feasible chain uses.
     pub forced_zeros: usize,
+    /// Whether rows and columns are the same states, and the check saw the flow join them all.
+    pub is_connected: bool,
     /// Why the matrix is not optimal; `None` if it is.
     pub flaw: Option<String>,
 }
@@ -52,6 +55,7 @@ impl Assessment {
             entropy: f64::NAN,
             log_alpha: Vec::new(),
             forced_zeros: 0,
+            is_connected: false,
             flaw: Some(flaw),
         }
     }
@@ -119,6 +123,7 @@ pub(crate) fn assess_rows(
         return Assessment::malformed("an entry is not a probability".into());
     }
     let most_imbalance = IMBALANCE_FACTOR * tolerance;
+    let mut is_connected = false;
     let reversible = rows.zeros.is_empty() && matches!(zeros, Zeros::NoneBySymmetry);
     let (imbalance, forced) = match reversible
         .then(|| balance::reversible(transport, &rows))
@@ -127,6 +132,10 @@ pub(crate) fn assess_rows(
         Some(imbalance) => (imbalance, Some(Cow::Owned(Vec::new()))),
         None => {
             let repair = balance::exact(transport, shares, most_imbalance);
+            is_connected = repair
+                .joined
+                .as_ref()
+                .is_some_and(|joined| joins_all_states(transport, joined));
             let proven = || {
                 repair.joined.as_ref().map(|joined| {
                     if rows.zeros.is_empty() {
@@ -181,8 +190,20 @@ pub(crate) fn assess_rows(
         entropy,
         log_alpha,
         forced_zeros: forced.map_or(0, |forced| forced.len()),
+        is_connected,
         flaw,
     }
+}
+
+/// Whether the `joined` rows and columns are one group, once each state's row and column are one.
+fn joins_all_states(transport: &Transport, joined: &Components) -> bool {
+    let (of_rows, of_cols) = joined.of.split_at(transport.moves().rows());
+    let mut groups = UnionFind::new(joined.count);
+    let joins = of_rows
+        .iter()
+        .zip(of_cols)
+        .filter(|&(&row, &col)| row != col && groups.join(row, col));
+    transport.is_stationary() && joins.count() + 1 == joined.count
 }
 
 fn by_max_flow(transport: &Transport) -> Option<Vec<u32>> {

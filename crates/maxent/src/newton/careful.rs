@@ -10,7 +10,7 @@ use maxchain_numerics::layers::{Layers, Shape};
 use maxchain_numerics::routing::corrections;
 use maxchain_numerics::{RowFlow, Stop};
 
-use super::{accuracy, approach, clusters, line_search};
+use super::{approach, clusters, line_search};
 use crate::beta::Beta;
 use crate::check::{IMBALANCE_FACTOR, relative_changes};
 use crate::restriction::Restriction;
@@ -115,7 +115,9 @@ impl<'a> Newton<'a> {
                 }
                 repair = Some(settled);
             }
-            let length = self.step(repair, accuracy(error, self.tolerance), trace)?;
+            // Aim at quadratic convergence, but at no more digits than are needed.
+            let accuracy = error.max(0.002 * self.tolerance / error).clamp(1e-5, 0.05);
+            let length = self.step(repair, accuracy, trace)?;
             log::debug!(
                 "newton step {count}: residual {residual:.1e}, imbalance {imbalance:.1e}, length {length:.1e}"
             );

@@ -8,9 +8,3 @@ pub(crate) mod careful;
 mod clusters;
 mod line_search;
 pub(crate) mod plain;
-
-/// How accurately to solve for a step: enough for quadratic convergence from `error`, but for no
-/// more digits than `tolerance` needs.
-fn accuracy(error: f64, tolerance: f64) -> f64 {
-    error.max(0.002 * tolerance / error).clamp(1e-5, 0.05)
-}

@@ -5,7 +5,6 @@ use maxchain_numerics::laplacian::ScaledLaplacian;
 use maxchain_numerics::parallel::{Blocks, tabulate};
 use maxchain_numerics::{Stop, dot, greatest_magnitude};
 
-use super::accuracy;
 use super::line_search::SAFE_CHANGE;
 use crate::factors::{Factors, Layout, is_usable};
 use crate::trace::Trace;
@@ -34,13 +33,15 @@ pub(crate) fn minimise(
     is_interior: bool,
     trace: &mut Trace,
 ) -> Result<(Vec<f64>, f64), Stop> {
+    // With less to spare, the misses of many states can add up to too much across a cut.
+    let goal = 0.1 * tolerance;
     let mut laplacian = ScaledLaplacian::new(&layout.kernel);
     let (mut best, mut least, mut slow_steps) = (start.beta.clone(), f64::INFINITY, 0);
     let (mut current, mut reach) = (start, 2.0 * LEAST_REACH);
     for count in 0..MOST_STEPS {
         let residual = current.residual;
         trace.step("newton", residual)?;
-        if residual <= 0.5 * tolerance {
+        if residual <= goal {
             return Ok((current.beta, residual));
         }
         let is_slow =
@@ -53,17 +54,16 @@ pub(crate) fn minimise(
         if slow_steps >= PATIENCE || residual.is_infinite() {
             break;
         }
-        let miss = |(wanted, inflow): (&f64, &f64)| match wanted - inflow {
-            miss if miss.abs() > NOISE * wanted => miss,
-            _ => 0.0,
-        };
-        let gradient: Vec<f64> = layout
-            .demand
-            .iter()
-            .zip(&current.inflow)
-            .map(miss)
-            .collect();
-        let accuracy = accuracy(residual, tolerance);
+        let gradient = tabulate(layout.demand.len(), 2, |col| {
+            let miss = layout.demand[col] - current.inflow[col];
+            if miss.abs() > NOISE * layout.demand[col] {
+                miss
+            } else {
+                0.0
+            }
+        });
+        // The worst state lags behind the energy norm, so more digits than these would be wasted.
+        let accuracy = residual.sqrt().max(0.2 * goal / residual).clamp(1e-4, 0.1);
         let step = laplacian.solve(
             layout.flow(&current),
             &gradient,

@@ -9,7 +9,7 @@ use std::ops::Range;
 use approx_chol::input::{Laplacian, Sddm};
 
 use super::DAMPING;
-use super::clusters::totals;
+use super::clusters::{Clusters, totals};
 use super::conjugate::{Correction, System};
 use crate::components::Components;
 use crate::sum::dot;
@@ -19,6 +19,9 @@ use crate::{NONE, Sparse, Stop};
 const ROUNDS: usize = 3;
 /// A node joins a group only by a link with this share of its flow.
 const LEAST_HOLD: f64 = 0.03;
+
+/// The share of the columns' leaks that the factor gets, since they will fall while it is kept.
+const KEPT_LEAK: f64 = 0.02;
 
 /// A coarse graph that is built once it is needed, and kept while the flow changes little.
 pub(super) struct KeptCoarse {
@@ -46,14 +49,11 @@ impl KeptCoarse {
         &mut self,
         system: &System,
         multiply: &mut dyn FnMut(&[f64], &mut [f64]) -> f64,
-        clusters: Option<&mut dyn Correction>,
+        clusters: Option<&mut Clusters>,
         likeness: impl Iterator<Item = f64> + Clone,
         build: impl FnOnce() -> Option<Result<Coarse, Stop>>,
     ) -> Result<Vec<f64>, Stop> {
-        let mut corrections: Vec<&mut dyn Correction> = Vec::new();
-        if let Some(clusters) = clusters {
-            corrections.push(clusters);
-        }
+        let mut corrections = Vec::from_iter(clusters.map(|term| term as &mut dyn Correction));
         if !self.is_needed {
             if let (y, true) = system.solve(multiply, &mut corrections, self.without)? {
                 return Ok(y);
@@ -88,7 +88,8 @@ pub(super) struct Coarse {
 }
 
 impl Coarse {
-    /// The graph of the `flows` (row, column, amount), whose sums are `outflow` and `inflow`.
+    /// The graph of the `flows` (row, column, amount), whose sums are `outflow` and `inflow`, and
+    /// whose columns are tied to zero by `leaks`.
     pub fn new(
         flows: impl Iterator<Item = (usize, usize, f64)> + Clone,
         outflow: &[f64],
@@ -121,7 +122,7 @@ impl Coarse {
             .into_iter()
             .zip(&volumes);
         let leaks: Vec<f64> = leaks
-            .map(|(leak, volume)| leak * scale + volume * DAMPING)
+            .map(|(leak, volume)| KEPT_LEAK * leak * scale + volume * DAMPING)
             .collect();
         let failed = |error: &dyn std::fmt::Display| {
             Stop::Stalled(format!("the Newton system could not be factored: {error}"))

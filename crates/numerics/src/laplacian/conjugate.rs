@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::parallel::Blocks;
+use crate::parallel::{Blocks, tabulate, zeros};
 use crate::sum::{dot, greatest_magnitude};
 use crate::{Control, Stop};
 
@@ -43,10 +43,10 @@ impl System<'_> {
                 0.0
             }
         };
-        let inverse: Vec<f64> = self.diagonal.iter().map(invert).collect();
-        let (mut y, mut residual) = (vec![0.0; n], self.wanted.to_vec());
+        let inverse = tabulate(n, 2, |col| invert(&self.diagonal[col]));
+        let (mut y, mut residual) = (zeros(n), tabulate(n, 2, |col| self.wanted[col]));
         // Between products, `image` holds the preconditioned residual.
-        let (mut direction, mut image) = (vec![0.0; n], vec![0.0; n]);
+        let (mut direction, mut image) = (zeros(n), zeros(n));
         let (mut length, mut previous, mut goals) = (0.0, f64::INFINITY, None);
         for iteration in 0..patience {
             self.control.check()?;

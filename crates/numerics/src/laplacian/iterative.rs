@@ -46,7 +46,7 @@ impl Iterative {
         self.coarse.solve(
             &system,
             &mut |y, image| hessian.multiply(y, image),
-            clusters.as_mut().map(|clusters| clusters as _),
+            clusters.as_mut(),
             flow.shares.iter().copied(),
             || {
                 Some(Coarse::new(

@@ -210,4 +210,45 @@ mod tests {
             assert!(missing.concat().iter().all(|miss| miss.abs() < 1e-7));
         }
     }
+
+    /// Two heavy rings and one light move each way, of which one must grow by a tenth.
+    #[test]
+    fn a_cut_twenty_orders_lighter_than_its_sides_is_solved() {
+        let (side, light) = (300, 1e-20);
+        let is_bridge = |a: usize, b: usize| (a, b) == (0, side) || (a, b) == (side, 0);
+        let pattern = Pattern::from_fn(2 * side, 2 * side, |a, b| {
+            is_bridge(a, b)
+                || a / side == b / side && [0, 1, 17].contains(&((b + side - a % side) % side))
+        });
+        let share = |(a, b): (u32, u32)| {
+            if is_bridge(a as usize, b as usize) {
+                light
+            } else {
+                1.0 / 3.0
+            }
+        };
+        let shares: Vec<f64> = pattern.pairs().map(share).collect();
+        let flow = RowFlow {
+            pattern: &pattern,
+            weights: &vec![1.0; 2 * side],
+            shares: &shares,
+        };
+        let bridge = Link {
+            node: 0,
+            parent: 3 * side as u32,
+            entry: pattern.find(0, side).unwrap() as u32,
+        };
+        let wanted = Wanted::Links(&[bridge], &[0.1 * light]);
+        for is_map in [false, true] {
+            let y = Iterative::new(is_map)
+                .solve(flow, wanted, 1e-6, &Control::default())
+                .unwrap();
+            // The shift grows one bridge and shrinks the other, so each makes half of the change.
+            assert!(
+                (y[side + 5] - y[5] - 0.05).abs() < 1e-4,
+                "{}",
+                y[side + 5] - y[5]
+            );
+        }
+    }
 }

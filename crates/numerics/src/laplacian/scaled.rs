@@ -6,7 +6,7 @@ use super::coarse::{Coarse, KeptCoarse};
 use super::conjugate::System;
 use crate::kernel::TwoWay;
 use crate::layers::Shape;
-use crate::parallel::Blocks;
+use crate::parallel::{Blocks, tabulate, zeros};
 use crate::sum::dot;
 use crate::{Control, Stop};
 
@@ -62,19 +62,11 @@ impl<'a> ScaledLaplacian<'a> {
         let TwoWay {
             forward, backward, ..
         } = self.kernel;
-        let stiffness: Vec<f64> = alpha
-            .iter()
-            .zip(outflow)
-            .map(|(alpha, sum)| alpha / sum * alpha)
-            .collect();
-        let leak = |(inflow, wanted): (&f64, &f64)| DAMPING * inflow + wanted.abs() / reach;
-        let leaks: Vec<f64> = inflow.iter().zip(wanted).map(leak).collect();
-        let own: Vec<f64> = inflow
-            .iter()
-            .zip(&leaks)
-            .map(|(inflow, leak)| inflow + leak)
-            .collect();
-        let mut diagonal = vec![0.0; beta.len()];
+        let stiffness = tabulate(alpha.len(), 2, |row| alpha[row] / outflow[row] * alpha[row]);
+        let leak = |col: usize| DAMPING * inflow[col] + wanted[col].abs() / reach;
+        let leaks = tabulate(beta.len(), 2, leak);
+        let own = tabulate(beta.len(), 2, |col| inflow[col] + leaks[col]);
+        let mut diagonal = zeros(beta.len());
         let squares = backward.map_values(|value| value * value);
         squares.as_ref().unwrap_or(backward).multiply(
             &stiffness,
@@ -85,7 +77,7 @@ impl<'a> ScaledLaplacian<'a> {
                 }
             },
         );
-        let (mut scaled, mut means) = (vec![0.0; beta.len()], vec![0.0; alpha.len()]);
+        let (mut scaled, mut means) = (zeros(beta.len()), zeros(alpha.len()));
         let cols = Blocks::even(beta.len(), 2 * beta.len());
         let mut multiply = |y: &[f64], image: &mut [f64]| {
             cols.run(cols.split(&mut scaled), |cols, scaled| {
