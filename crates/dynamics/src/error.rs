@@ -37,8 +37,6 @@ pub enum Error {
         figure(*mean)
     )]
     LongStays { mean: f64, limit: f64 },
-    #[error("unknown construction {0:?}; choose direct or restart")]
-    UnknownConstruction(String),
     #[error("the level of a test lies between 0 and 1, but {0} was given")]
     BadLevel(f64),
     #[error("the template needs a visible state, and a hidden one with ? in its row")]

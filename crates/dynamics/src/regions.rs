@@ -1,7 +1,7 @@
 //! Section 4: how a chain that meets H1 and H2 alternates between its visible and hidden states.
 
 use maxchain_model::{Chain, RankOne, limits};
-use maxchain_numerics::{Control, Sparse, compensated_sum};
+use maxchain_numerics::{Control, Sparse, compensated_sum, pick};
 
 use crate::classes::stationary_law;
 use crate::{Error, LEAST_WEIGHT};
@@ -232,9 +232,4 @@ fn broken(chain: &Chain, hypothesis: &'static str, state: usize, miss: f64) -> E
         state,
         miss,
     }
-}
-
-/// The values at some states.
-pub(crate) fn pick(values: &[f64], states: &[u32]) -> impl Iterator<Item = f64> {
-    states.iter().map(|&state| values[state as usize])
 }

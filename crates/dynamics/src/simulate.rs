@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use maxchain_model::Chain;
+use maxchain_model::words::by_name;
 use maxchain_numerics::Control;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -46,11 +47,10 @@ impl fmt::Display for Construction {
 }
 
 impl FromStr for Construction {
-    type Err = Error;
+    type Err = String;
 
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let found = Self::ALL.into_iter().find(|known| known.name() == name);
-        found.ok_or_else(|| Error::UnknownConstruction(name.into()))
+    fn from_str(name: &str) -> Result<Self, String> {
+        by_name(name, &Self::ALL, Self::name)
     }
 }
 

@@ -1,6 +1,6 @@
 //! An obstruction in words.
 
-use maxchain_model::words::rounded;
+use maxchain_model::words::percent;
 use maxchain_model::{Labels, Transport};
 use maxchain_numerics::Pattern;
 use maxchain_numerics::components::UnionFind;
@@ -138,9 +138,4 @@ fn violation(
     neighbours.sort_unstable();
     neighbours.dedup();
     weigh(transport, side, states.to_vec(), neighbours)
-}
-
-/// A share as a percentage, to at most `digits` significant digits.
-fn percent(share: f64, digits: usize) -> String {
-    format!("{}%", rounded(100.0 * share, digits))
 }

@@ -30,8 +30,6 @@ pub use partial::{PartialChainFile, read_partial_chain, read_template};
 pub use path::{read_path, write_path};
 pub use source::extension;
 pub use table::is_unknown;
-pub use write::{
-    Matrix, Staged, write_dot, write_edge_list, write_file, write_matrix_market, write_table,
-};
+pub use write::{Matrix, Staged, write_dot, write_edge_list, write_matrix_market, write_table};
 
 type Result<T> = std::result::Result<T, Error>;

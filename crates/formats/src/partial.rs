@@ -18,8 +18,6 @@ use crate::{Error, Result, json, problem};
 pub struct PartialChainFile {
     /// The problem.
     pub chain: PartialChain,
-    /// Whether it was a table, as opposed to a JSON problem.
-    pub is_table: bool,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
 }
@@ -28,21 +26,16 @@ pub struct PartialChainFile {
 pub fn read_partial_chain(path: &Path, known_weights: Option<&Path>) -> Result<PartialChainFile> {
     let source = Source::read(path)?;
     let mut files = vec![path.into()];
-    let is_table = !json::is_json(&source);
-    let mut chain = match is_table {
-        true => transition_table(&source)?,
-        false => problem::read(&source, &mut files)?,
+    let mut chain = match json::is_json(&source) {
+        true => problem::read(&source, &mut files)?,
+        false => transition_table(&source)?,
     };
     if let Some(path) = known_weights {
         files.push(path.into());
         let weights = WeightsFile::known(path, chain.labels())?;
         chain = (chain.with_weights(weights)).map_err(|error| Error::input(path, None, error))?;
     }
-    Ok(PartialChainFile {
-        chain,
-        is_table,
-        files,
-    })
+    Ok(PartialChainFile { chain, files })
 }
 
 /// Reads a transition table whose rows need not sum to 1. An unknown entry is NaN.

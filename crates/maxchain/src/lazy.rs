@@ -81,7 +81,7 @@ impl States {
     }
 
     /// Their numbers among `labels`, unless one is not there.
-    pub fn positions(&self, labels: &Labels) -> Option<Vec<u32>> {
+    pub(crate) fn positions(&self, labels: &Labels) -> Option<Vec<u32>> {
         self.iter()
             .map(|label| labels.position(&label).map(|state| state as u32))
             .collect()

@@ -55,9 +55,7 @@ pub use maxchain_dynamics::{
     observed, simulate,
 };
 pub use maxchain_feasibility::{Backend, Farkas, Flow, Test};
-pub use maxchain_formats as formats;
 pub use maxchain_maxent::{Method, Sample};
-pub use maxchain_model as model;
 pub use maxchain_model::{Chain, Graph, Labels, Labyrinth, Number, PartialChain, System, Weights};
 pub use maxchain_numerics::{Control, Pattern, Progress, Sparse, Stop, Wide};
 pub use nalgebra;
@@ -68,6 +66,22 @@ pub use report::{Achieved, Certificate, Report, Shift, Status};
 pub use save::{Batch, Format};
 pub use solve::{feasibility, solve, system};
 pub use verify::verify;
+
+/// Readers and writers of the files that the program takes.
+pub mod formats {
+    pub use maxchain_formats::{
+        Error, GraphOptions, Matrix, PartialChainFile, extension, is_unknown, parse_number,
+        read_chain, read_graph, read_labyrinth, read_partial_chain, read_path, read_template,
+        write_dot, write_edge_list, write_matrix_market, write_path, write_table,
+    };
+}
+
+/// The parts of problems and chains that few callers need, and the limits on their size.
+pub mod model {
+    pub use maxchain_model::{
+        Blocks, Entries, Error, Open, RankOne, Reduction, Violation, VisibleLaw, limits, objective,
+    };
+}
 
 /// Runs the Rust in the README and in the manual. Both paths also hold in the published package:
 /// Cargo rewrites the first, and copies what the second links to.

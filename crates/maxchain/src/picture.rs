@@ -1,7 +1,7 @@
 //! Answers as SVG pictures.
 
 use maxchain_formats::picture::{self, Imbalance, Series};
-use maxchain_numerics::Control;
+use maxchain_numerics::{Control, Sparse};
 
 use crate::kinds::Reduced;
 use crate::{Answer, Certificate, Comparison, Error, Problem};
@@ -14,12 +14,12 @@ impl Answer {
         if self.labels != *problem.labels() {
             return Err(mismatch());
         }
-        if let Some(chain) = self.chain() {
-            let given = match problem {
-                Problem::Partial(table, _) => Some(table.known()),
-                _ => None,
-            };
-            return Ok(Some(picture::heat_map(chain, given)));
+        let given = match problem {
+            Problem::Partial(table, _) => Some(table.known()),
+            _ => None,
+        };
+        if let Some(picture) = self.heat_map(given) {
+            return Ok(Some(picture));
         }
         let certificate = self.report.certificate.as_ref();
         let Some((states, neighbours)) = certificate.and_then(Certificate::sets) else {
@@ -34,6 +34,12 @@ impl Answer {
             is_starved: matches!(certificate, Some(Certificate::Starved { .. })),
         };
         Ok(Some(picture::obstruction(&labyrinth, imbalance)))
+    }
+
+    /// The chain as SVG, if there is one. The positive entries of `given` are drawn as known.
+    pub fn heat_map(&self, given: Option<&Sparse>) -> Option<String> {
+        let is_forced = self.report.forced_zeros != Some(0);
+        Some(picture::heat_map(self.chain()?, given, is_forced))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use maxchain_model::words::by_name;
 use maxchain_model::{Graph, Labels, Labyrinth, PartialChain, Weights};
 use maxchain_numerics::Sparse;
 use serde::{Deserialize, Serialize};
@@ -183,8 +184,7 @@ impl FromStr for Assume {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|one| one.name() == name);
-        found.ok_or_else(|| format!("{name:?} is not one of paper, h1, none"))
+        by_name(name, &Self::ALL, Self::name)
     }
 }
 

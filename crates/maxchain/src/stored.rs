@@ -109,7 +109,7 @@ impl Answer {
 
     /// Reads the `.json` that [`save`](Self::save) wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let mut read = formats::read_json(path.as_ref());
+        let mut read = maxchain_formats::read_json(path.as_ref());
         if let Err(formats::Error::Input { cause, .. }) = &mut read {
             *cause = format!("{UNREADABLE}: {cause}");
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use maxchain_model::words::{counted, figure, nats, rounded, write_columns};
+use maxchain_model::words::{counted, figure, nats, rounded, write_columns, write_summary};
 use maxchain_numerics::Stop;
 
 use crate::{Answer, Certificate, Comparison, Method, Model, Outcome, Report, States};
@@ -219,11 +219,7 @@ impl Comparison {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = self
-            .summary()
-            .into_iter()
-            .map(|(name, value)| [name.into(), value]);
-        write_columns(f, &rows.collect::<Vec<_>>())
+        write_summary(f, self.summary())
     }
 }
 

@@ -1,8 +1,8 @@
 //! The column scaling β, over any range, and the rows that it defines.
 
 use maxchain_model::Transport;
-use maxchain_numerics::Wide;
 use maxchain_numerics::parallel::{tabulate, zeros};
+use maxchain_numerics::{Wide, pick};
 
 /// One positive factor for each column. Logarithms would lose a digit each time they grew tenfold,
 /// and on a long one-way ring log β reaches millions.
@@ -51,7 +51,7 @@ impl Beta {
 
     /// The factors of some columns.
     pub fn select(&self, cols: &[u32]) -> Self {
-        Self(cols.iter().map(|&col| self.0[col as usize]).collect())
+        Self(pick(&self.0, cols).collect())
     }
 
     /// The reverse of [`select`](Self::select), with 1 for the other columns of `len`.

@@ -2,10 +2,10 @@
 //! products with K.
 
 use maxchain_model::Transport;
-use maxchain_numerics::greatest_magnitude;
 use maxchain_numerics::kernel::TwoWay;
 use maxchain_numerics::laplacian::ScaledFlow;
 use maxchain_numerics::parallel::{tabulate, zeros};
+use maxchain_numerics::{greatest_magnitude, pick};
 
 use crate::beta::Beta;
 use crate::trace::worst_miss;
@@ -27,10 +27,6 @@ pub(crate) struct Factors {
     pub residual: f64,
 }
 
-fn pick(values: &[f64], order: &[u32]) -> Vec<f64> {
-    tabulate(order.len(), 2, |new| values[order[new] as usize])
-}
-
 impl<'a> Layout<'a> {
     pub fn new(transport: &'a Transport) -> Self {
         let kernel = TwoWay::new(
@@ -38,15 +34,15 @@ impl<'a> Layout<'a> {
             transport.kernel().map(|values| values.as_slice()),
         );
         Self {
-            supply: pick(transport.supply().shares(), &kernel.rows),
-            demand: pick(transport.demand().shares(), &kernel.cols),
+            supply: pick(transport.supply().shares(), &kernel.rows).collect(),
+            demand: pick(transport.demand().shares(), &kernel.cols).collect(),
             kernel,
         }
     }
 
     /// The factors of a `beta` that is in the problem's own order.
     pub fn enter(&self, beta: &[f64]) -> Factors {
-        self.factors(pick(beta, &self.kernel.cols))
+        self.factors(pick(beta, &self.kernel.cols).collect())
     }
 
     /// A `beta` of this layout, in the problem's own order.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use maxchain_model::{Transport, Weights};
-use maxchain_numerics::Pattern;
+use maxchain_numerics::{Pattern, pick};
 
 use crate::beta::Beta;
 
@@ -65,14 +65,9 @@ impl Restriction {
             Weights::from_integers(weights.exact().select(states))
                 .expect("every positive weight is kept")
         };
-        let kernel = whole.kernel().map(|kernel| {
-            Arc::new(
-                entries
-                    .iter()
-                    .map(|&entry| kernel[entry as usize])
-                    .collect(),
-            )
-        });
+        let kernel = whole
+            .kernel()
+            .map(|kernel| Arc::new(pick(kernel, &entries).collect()));
         let transport = Transport::new(
             moves.into(),
             kernel,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use maxchain_model::words::by_name;
 use maxchain_numerics::Control;
 use serde::{Deserialize, Serialize};
 
@@ -51,16 +52,7 @@ impl FromStr for Method {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let unknown = || {
-            format!(
-                "unknown method {name:?}: choose from {}",
-                Self::ALL.map(Self::name).join(", ")
-            )
-        };
-        Self::ALL
-            .into_iter()
-            .find(|method| method.name() == name)
-            .ok_or_else(unknown)
+        by_name(name, &Self::ALL, Self::name)
     }
 }
 

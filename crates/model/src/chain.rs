@@ -5,7 +5,7 @@ use maxchain_numerics::{Sparse, compensated_sum};
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use crate::partial::{PRINT_ROUNDING, bad_probability, check_length, check_shape, fit_row};
+use crate::validate::{PRINT_ROUNDING, bad_probability, check_length, check_shape, fit_row};
 use crate::words::warn_of_rescaling;
 use crate::{Error, Labels, Labyrinth, limits, objective};
 

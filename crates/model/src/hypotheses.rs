@@ -1,9 +1,9 @@
 //! What H1 and H2 say about the stationary law, and whether the data agree.
 
 use maxchain_numerics::perron::{self, Dominant};
-use maxchain_numerics::{Control, Sparse, Wide, compensated_sum};
+use maxchain_numerics::{Control, Sparse, Wide, compensated_sum, pick};
 
-use crate::partial::{ARITHMETIC_ROUNDING, PRINT_ROUNDING};
+use crate::validate::{ARITHMETIC_ROUNDING, PRINT_ROUNDING};
 use crate::{Error, PartialChain, Violation, Weights};
 
 /// The part of the stationary law that H1 alone fixes.
@@ -235,7 +235,7 @@ impl PartialChain {
 
     /// Refuses a known positive move between hidden states, which neither H1 alone nor the
     /// paper's model has a place for.
-    pub fn check_labyrinth_is_unknown(&self) -> Result<(), Error> {
+    pub(crate) fn check_labyrinth_is_unknown(&self) -> Result<(), Error> {
         for &from in self.hidden() {
             let mut row = self.known().row(from as usize);
             if let Some((to, value)) = row.find(|&(to, _)| self.is_hidden()[to]) {
@@ -285,10 +285,6 @@ impl PartialChain {
         let states: Vec<u32> = pick(self.visible(), places).collect();
         self.labels().list(&states)
     }
-}
-
-fn pick<T: Copy>(values: &[T], places: &[u32]) -> impl Iterator<Item = T> + Clone {
-    places.iter().map(|&place| values[place as usize])
 }
 
 /// How given probabilities compare with derived ones.

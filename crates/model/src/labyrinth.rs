@@ -1,5 +1,6 @@
 //! The hidden states on their own.
 
+use crate::validate::check_length;
 use crate::{Error, Graph, Labels, Transport, Weights};
 
 /// The problem of §3.2: allowed moves L and stationary weights π̂. Cheap to clone.
@@ -12,15 +13,8 @@ pub struct Labyrinth {
 impl Labyrinth {
     /// One weight for each state of `graph`, up to scale.
     pub fn new(graph: Graph, weights: Weights) -> Result<Self, Error> {
-        if weights.len() == graph.states() {
-            Ok(Self { graph, weights })
-        } else {
-            Err(Error::WrongLength {
-                what: "weights",
-                found: weights.len(),
-                expected: graph.states(),
-            })
-        }
+        check_length("weights", weights.len(), graph.states())?;
+        Ok(Self { graph, weights })
     }
 
     /// The allowed moves.

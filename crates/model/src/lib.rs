@@ -13,6 +13,7 @@ mod partial;
 mod reduction;
 mod system;
 mod transport;
+mod validate;
 mod violation;
 mod weights;
 pub mod words;

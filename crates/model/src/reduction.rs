@@ -3,7 +3,7 @@
 use maxchain_numerics::{Control, Pattern, Sparse, compensated_sum};
 
 use crate::objective::{self, Entropies};
-use crate::partial::check_length;
+use crate::validate::check_length;
 use crate::{Chain, Error, Graph, Labyrinth, PartialChain, RankOne, VisibleLaw, Weights, limits};
 
 /// A partial chain under the paper's hypotheses: all that is left to find is P̂ = P_EE / γ.

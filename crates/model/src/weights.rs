@@ -109,7 +109,7 @@ impl Weights {
     }
 
     /// Whether the two are exactly equal; immediate for clones.
-    pub fn same_as(&self, other: &Self) -> bool {
+    pub(crate) fn same_as(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.0.exact == other.0.exact
     }
 }

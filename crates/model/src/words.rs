@@ -1,4 +1,4 @@
-//! Numbers and tables as people read them.
+//! Numbers, names and tables as people read them.
 
 use std::fmt;
 
@@ -28,6 +28,33 @@ pub fn nats(entropy: f64) -> String {
 /// "1 state" or "2 states".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A share as a percentage, to at most `digits` significant digits.
+pub fn percent(share: f64, digits: usize) -> String {
+    rounded(100.0 * share, digits) + "%"
+}
+
+/// The one of `all` that has this `name`, or a message that lists their names.
+pub fn by_name<T: Copy>(
+    name: &str,
+    all: &[T],
+    name_of: fn(T) -> &'static str,
+) -> Result<T, String> {
+    let found = all.iter().copied().find(|&one| name_of(one) == name);
+    found.ok_or_else(|| {
+        let names: Vec<_> = all.iter().copied().map(name_of).collect();
+        format!("{name:?} is not one of {}", names.join(", "))
+    })
+}
+
+/// Each (name, value) on a line, with the values aligned.
+pub fn write_summary<'a>(
+    f: &mut fmt::Formatter<'_>,
+    rows: impl IntoIterator<Item = (&'a str, String)>,
+) -> fmt::Result {
+    let rows = rows.into_iter().map(|(name, value)| [name.into(), value]);
+    write_columns(f, &rows.collect::<Vec<_>>())
 }
 
 /// Aligned columns, with no line end after the last row.

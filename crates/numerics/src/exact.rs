@@ -55,7 +55,7 @@ pub fn decode(value: f64) -> (u64, i32) {
 
 /// `value` · 2^`exponent`.
 #[inline]
-pub fn scale_by_two(value: f64, exponent: i32) -> f64 {
+pub(crate) fn scale_by_two(value: f64, exponent: i32) -> f64 {
     if exponent.abs() <= 1022 {
         value * f64::from_bits(((exponent + 1023) as u64) << 52)
     } else {
@@ -284,12 +284,7 @@ impl Integers {
     #[must_use]
     pub fn select(&self, indices: &[u32]) -> Self {
         match self {
-            Self::Small(values) => Self::Small(
-                indices
-                    .iter()
-                    .map(|&index| values[index as usize])
-                    .collect(),
-            ),
+            Self::Small(values) => Self::Small(crate::pick(values, indices).collect()),
             Self::Big(values) => IBig::store(
                 indices
                     .iter()

@@ -5,7 +5,7 @@
 
 use crate::components::{Components, UnionFind};
 use crate::parallel::tabulate;
-use crate::{Pattern, RowFlow};
+use crate::{Pattern, RowFlow, pick};
 
 /// The move that joins a node to its parent.
 #[derive(Clone, Copy, Debug)]
@@ -163,11 +163,7 @@ impl Forest {
 fn flatten(levels: &[Components]) -> Components {
     let mut clusters = levels[levels.len() - 1].clone();
     for level in levels.iter().rev().skip(1) {
-        clusters.of = level
-            .of
-            .iter()
-            .map(|&above| clusters.of[above as usize])
-            .collect();
+        clusters.of = pick(&clusters.of, &level.of).collect();
     }
     clusters
 }

@@ -3,7 +3,7 @@
 pub mod balance;
 pub mod components;
 mod control;
-pub mod elimination;
+mod elimination;
 pub mod exact;
 pub mod foreign;
 pub mod forest;
@@ -26,6 +26,11 @@ pub use row_flow::RowFlow;
 pub use sparse::Sparse;
 pub use sum::{CompensatedSum, compensated_sum, dot, greatest_magnitude};
 pub use wide::Wide;
+
+/// The `values` at some `places`.
+pub fn pick<T: Copy>(values: &[T], places: &[u32]) -> impl Iterator<Item = T> + Clone {
+    places.iter().map(|&place| values[place as usize])
+}
 
 /// Marks an absent index in a `u32` array.
 pub const NONE: u32 = u32::MAX;

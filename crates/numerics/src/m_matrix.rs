@@ -5,6 +5,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
+use crate::components::UnionFind;
 use crate::elimination::{Elimination, Rule};
 use crate::{Control, NONE, Pattern, Sparse, Stop, Wide};
 
@@ -146,8 +147,9 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Whether a breadth-first search meets far more nodes at one depth than on a map, as on an
-/// expander. There the fill is ruinous, and even the search for an order is slow.
+/// Whether a breadth-first search meets far more nodes at one depth than on a map, and they meet
+/// again further on, as on an expander and unlike a tree.
+/// There the fill is ruinous, and even the search for an order is slow.
 fn fans_out(graph: &Pattern) -> bool {
     let n = graph.rows();
     // The order puts a node with very many links last, where it makes little fill.
@@ -156,12 +158,13 @@ fn fans_out(graph: &Pattern) -> bool {
     if seen.iter().filter(|&&is_hub| is_hub).count() > n.isqrt() {
         return true;
     }
-    (0..n as u32).any(|root| {
+    let widest = (n / 10).min(25 * n.isqrt());
+    let wide_level = (0..n as u32).find_map(|root| {
         let mut level = Vec::new();
         if !std::mem::replace(&mut seen[root as usize], true) {
             level.push(root);
         }
-        while (1..=(n / 10).min(25 * n.isqrt())).contains(&level.len()) {
+        while (1..=widest).contains(&level.len()) {
             let next = level
                 .iter()
                 .flat_map(|&node| graph.row(node as usize))
@@ -170,7 +173,22 @@ fn fans_out(graph: &Pattern) -> bool {
                 .filter(|&node| !std::mem::replace(&mut seen[node as usize], true))
                 .collect();
         }
-        !level.is_empty()
+        (!level.is_empty()).then_some(level)
+    });
+    wide_level.is_some_and(|level| {
+        level.iter().for_each(|&node| seen[node as usize] = false);
+        let mut beyond = UnionFind::new(n);
+        for (a, b) in graph
+            .pairs()
+            .filter(|&(a, b)| !seen[a as usize] && !seen[b as usize])
+        {
+            beyond.join(a, b);
+        }
+        let mut counts = vec![0; n];
+        level
+            .iter()
+            .for_each(|&node| counts[beyond.find(node) as usize] += 1);
+        counts.iter().any(|&count| count > widest / 4)
     })
 }
 
@@ -345,4 +363,17 @@ impl Factors<'_> {
             x[node] = (x[node] + sum) / self.pivots[node];
         }
     }
+}
+
+#[test]
+fn a_bushy_tree_is_eliminated_and_an_expander_is_not() {
+    let n = 5_000;
+    let two_way = |links: &mut dyn Iterator<Item = (u32, u32)>| {
+        let moves: Vec<_> = links.flat_map(|(a, b)| [(a, b), (b, a)]).collect();
+        Pattern::from_pairs(n as usize, n as usize, moves)
+    };
+    let tree = || (1..n).map(|node| (node, node / 3));
+    assert!(!fans_out(&two_way(&mut tree())));
+    let shortcuts = (0..n).map(|node| (node, (node * node + 7) % n));
+    assert!(fans_out(&two_way(&mut tree().chain(shortcuts))));
 }

@@ -47,7 +47,7 @@ impl Blocks {
     }
 
     /// Blocks of `size` items, and a last one of what is left.
-    pub fn of_size(len: usize, size: usize) -> Self {
+    pub(crate) fn of_size(len: usize, size: usize) -> Self {
         Self {
             cuts: (0..len).step_by(size).chain([len]).collect(),
         }
@@ -156,7 +156,7 @@ pub fn tabulate<T: Send>(
 }
 
 /// The sum of the vectors that blocks of rows have filled, in block order.
-pub fn sum_blocks(blocks: Vec<Vec<f64>>) -> Vec<f64> {
+pub(crate) fn sum_blocks(blocks: Vec<Vec<f64>>) -> Vec<f64> {
     let add = |mut total: Vec<f64>, block: Vec<f64>| {
         total
             .iter_mut()

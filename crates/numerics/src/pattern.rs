@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::NONE;
 use crate::parallel::Blocks;
+use crate::{NONE, pick};
 
 /// A 0/1 matrix in compressed rows. Each row's columns are in range, ascending and distinct.
 ///
@@ -147,7 +147,7 @@ impl Pattern {
 
     /// The columns of each of some consecutive rows.
     #[inline]
-    pub fn rows_in(&self, rows: Range<usize>) -> impl Iterator<Item = &[u32]> {
+    pub(crate) fn rows_in(&self, rows: Range<usize>) -> impl Iterator<Item = &[u32]> {
         self.starts[rows.start..=rows.end]
             .windows(2)
             .map(|ends| &self.indices[ends[0] as usize..ends[1] as usize])
@@ -179,7 +179,7 @@ impl Pattern {
     }
 
     /// The number of entries in each column.
-    pub fn column_lengths(&self) -> Vec<u32> {
+    pub(crate) fn column_lengths(&self) -> Vec<u32> {
         let mut lengths = vec![0; self.cols];
         self.indices
             .iter()
@@ -230,10 +230,7 @@ impl Pattern {
             origin.extend(kept.map(|entry| entry as u32));
             starts.push(origin.len() as u32);
         }
-        let indices = origin
-            .iter()
-            .map(|&entry| self.indices[entry as usize])
-            .collect();
+        let indices = pick(&self.indices, &origin).collect();
         (
             Self {
                 cols: self.cols,

@@ -6,8 +6,8 @@ use nalgebra::DMatrix;
 use nalgebra_sparse::CsrMatrix;
 use serde::{Deserialize, Serialize};
 
-use crate::Pattern;
 use crate::pattern::group_by_key;
+use crate::{Pattern, pick};
 
 /// Values over a shared [`Pattern`]. A stored value may be zero.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -181,13 +181,7 @@ impl Sparse {
     }
 
     fn gather(&self, (pattern, origin): (Pattern, Vec<u32>)) -> Self {
-        Self::new(
-            pattern,
-            origin
-                .iter()
-                .map(|&entry| self.values[entry as usize])
-                .collect(),
-        )
+        Self::new(pattern, pick(&self.values, &origin).collect())
     }
 }
 

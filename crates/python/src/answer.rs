@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use maxchain::formats::picture::heat_map;
 use maxchain::nalgebra_sparse::CsrMatrix;
 use maxchain::{Batch, Error, Multipliers, Outcome, Sparse};
 use numpy::ToPyArray;
@@ -105,10 +104,11 @@ impl Answer {
     }
 
     fn plot(&self, py: Python) -> PyResult<Option<String>> {
-        self.run(py, |answer| match (&self.scene, answer.chain()) {
-            (Scene::Problem(problem), _) => answer.plot(problem),
-            (Scene::Kept(kept), Some(chain)) => Ok(Some(heat_map(chain, kept.given.as_ref()))),
-            (Scene::Kept(kept), None) => Ok(kept.obstruction.clone()),
+        self.run(py, |answer| match &self.scene {
+            Scene::Problem(problem) => answer.plot(problem),
+            Scene::Kept(kept) => Ok(answer
+                .heat_map(kept.given.as_ref())
+                .or_else(|| kept.obstruction.clone())),
         })
     }
 
@@ -264,5 +264,7 @@ pub fn system<'py>(
 /// Writes a picture atomically.
 #[pyfunction]
 pub fn write_text(path: PathBuf, text: &str) -> PyResult<()> {
-    maxchain::formats::write_file(&path, |out| out.write_all(text.as_bytes())).map_err(exception)
+    let mut batch = Batch::default();
+    let added = batch.add(&path, |out| out.write_all(text.as_bytes()));
+    added.and_then(|()| batch.commit()).map_err(exception)
 }

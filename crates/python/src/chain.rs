@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::answer::Answer;
 use crate::arrays::{MatrixIn, MatrixOut, Vector, compressed, json, names};
 use crate::messages::{exception, refusal, respelled};
-use crate::work::{Options, UNKNOWN_SIZE, limited, run};
+use crate::work::{Options, UNKNOWN_SIZE, run};
 
 /// A step that was not seen, among state numbers.
 const UNSEEN: i64 = -1;
@@ -107,7 +107,7 @@ impl Chain {
             let options = AnalysisOptions {
                 targets,
                 dense_limit: dense_limit.unwrap_or(usual.dense_limit),
-                control: limited(options),
+                control: options.start_clock(),
             };
             let analysis = maxchain::analyze(self.get(), &options)?;
             Ok(described(&analysis, analysis.summary()))
@@ -136,7 +136,7 @@ impl Chain {
             chain.states()
         };
         options.run(py, size, |options| {
-            let control = limited(options);
+            let control = options.start_clock();
             let options = SimulationOptions {
                 seed,
                 construction,

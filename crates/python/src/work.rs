@@ -113,12 +113,3 @@ pub fn run<T: Send>(
 ) -> PyResult<T> {
     Options::default().run(py, states, |options| job(&options.control))
 }
-
-/// The control for a call that takes no [`maxchain::Options`].
-pub fn limited(options: &maxchain::Options) -> Control {
-    let control = options.control.clone();
-    match options.time_limit {
-        Some(limit) => control.with_time_limit(limit),
-        None => control,
-    }
-}

@@ -1,4 +1,4 @@
-//! Ctrl-C.
+//! Ctrl-C and SIGTERM.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
@@ -7,6 +7,15 @@ use crate::{Desk, Run};
 
 #[test]
 fn an_interrupted_solve_reports_stopped_and_keeps_the_old_files() {
+    interrupt_with("INT");
+}
+
+#[test]
+fn so_does_a_terminated_one() {
+    interrupt_with("TERM");
+}
+
+fn interrupt_with(signal: &str) {
     // The paper's iteration needs very many sweeps so near the boundary.
     let desk = Desk::graph(crate::TRIANGLE, "1999999 1000000 1000000").with("r.json", "old");
     let arguments = format!(
@@ -25,7 +34,7 @@ fn an_interrupted_solve_reports_stopped_and_keeps_the_old_files() {
         .unwrap()
         .unwrap();
     let sent = Command::new("sh")
-        .args(["-c", &format!("kill -INT {}", child.id())])
+        .args(["-c", &format!("kill -{signal} {}", child.id())])
         .status();
     assert!(sent.unwrap().success());
     assert!(log.any(|line| line.unwrap() == "stopped: interrupted"));

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use maxchain_model::Labels;
-use maxchain_model::words::{counted, figure, nats, write_columns};
+use maxchain_model::words::{counted, figure, nats, write_columns, write_summary};
 
 use super::{Analysis, Sojourn};
 use crate::Class;
@@ -147,15 +147,8 @@ impl Sojourn {
 
 impl fmt::Display for Analysis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = self
-            .summary()
-            .into_iter()
-            .map(|(name, value)| [name.into(), value]);
-        let skipped = self
-            .skipped
-            .iter()
-            .map(|line| ["skipped".into(), line.clone()]);
-        write_columns(f, &rows.chain(skipped).collect::<Vec<_>>())?;
+        let skipped = self.skipped.iter().map(|line| ("skipped", line.clone()));
+        write_summary(f, self.summary().into_iter().chain(skipped))?;
         if !self.irreducible {
             self.write_classes(f)?;
         }

@@ -5,7 +5,7 @@ mod h1;
 
 use std::fmt;
 
-use maxchain_model::words::{counted, figure, rounded, write_columns};
+use maxchain_model::words::{counted, figure, rounded, write_summary};
 use maxchain_model::{Graph, Labels, PartialChain};
 use maxchain_numerics::Sparse;
 use serde::{Deserialize, Serialize};
@@ -214,11 +214,7 @@ impl Estimate {
 /// The summary and the most frequent moves. The [warnings](Estimate::warnings) are not included.
 impl fmt::Display for Estimate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = self
-            .summary()
-            .into_iter()
-            .map(|(name, value)| [name.into(), value]);
-        write_columns(f, &rows.collect::<Vec<_>>())?;
+        write_summary(f, self.summary())?;
         let found = self
             .moves
             .iter()

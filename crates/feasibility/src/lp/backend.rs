@@ -6,6 +6,7 @@ use std::str::FromStr;
 use clarabel::solver::{DefaultInfo, IPSolver};
 use good_lp::solvers::{DualValues, SolutionWithDual, WithTimeLimit};
 use good_lp::{Constraint, Expression, ProblemVariables, Solution, SolverModel, Variable};
+use maxchain_model::words::by_name;
 use maxchain_numerics::foreign::{check_factorable, check_moves, supervise};
 use maxchain_numerics::{Control, Pattern, Stop};
 use serde::{Deserialize, Serialize};
@@ -102,7 +103,7 @@ impl FromStr for Backend {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        super::by_name(name, Self::ALL, Self::name)
+        by_name(name, Self::ALL, Self::name)
     }
 }
 

@@ -12,6 +12,7 @@ mod tests;
 use std::str::FromStr;
 
 use maxchain_model::Transport;
+use maxchain_model::words::by_name;
 use maxchain_numerics::Control;
 use serde::{Deserialize, Serialize};
 
@@ -62,14 +63,6 @@ impl FromStr for Test {
     fn from_str(name: &str) -> Result<Self, String> {
         by_name(name, &Self::ALL, Self::name)
     }
-}
-
-fn by_name<T: Copy>(name: &str, all: &[T], name_of: fn(T) -> &'static str) -> Result<T, String> {
-    let found = all.iter().copied().find(|&one| name_of(one) == name);
-    found.ok_or_else(|| {
-        let names: Vec<_> = all.iter().copied().map(name_of).collect();
-        format!("{name:?} is not one of {}", names.join(", "))
-    })
 }
 
 /// Decides `transport` by the given `test`. Only the linear programs use the `backend`.

@@ -79,8 +79,9 @@ fn cross(svg: &mut Svg, (x, y): (f64, f64), side: f64) {
 
 /// Draws the matrix of `chain`. The positive entries of `given` are those that were known.
 ///
-/// A stored zero is drawn as a move forced to zero. Above 120 states, states share cells.
-pub fn heat_map(chain: &Chain, given: Option<&Sparse>) -> String {
+/// Stored zeros are drawn as moves forced to zero, if any `is_forced`; otherwise they have only
+/// underflowed. Above 120 states, states share cells.
+pub fn heat_map(chain: &Chain, given: Option<&Sparse>, is_forced: bool) -> String {
     let states = chain.states();
     let bins = states.min(MOST_BINS);
     let cells = binned(chain, given, bins);
@@ -162,7 +163,7 @@ pub fn heat_map(chain: &Chain, given: Option<&Sparse>) -> String {
             }
         }
     }
-    for index in (0..cells.len()).filter(|&index| cells[index].has_forced_zero) {
+    for index in (0..cells.len()).filter(|&index| is_forced && cells[index].has_forced_zero) {
         cross(&mut svg, centre(index), side);
     }
     svg.rect(

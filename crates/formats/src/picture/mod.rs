@@ -18,7 +18,7 @@ const RULE: &str = "#d0d0d0";
 
 /// `text` as it must be written in SVG or HTML to be shown as it is. Control characters, which
 /// XML forbids, become spaces.
-pub fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     text.replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")

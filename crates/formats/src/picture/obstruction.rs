@@ -1,6 +1,7 @@
 //! Why a problem is infeasible: a set of states beside the only states it is joined to.
 
-use maxchain_model::{Labyrinth, words};
+use maxchain_model::Labyrinth;
+use maxchain_model::words::percent;
 
 use super::{END, FORCED, GIVEN, START, Svg, clipped};
 
@@ -59,10 +60,6 @@ impl Column {
             weight: weigh(&states),
         }
     }
-}
-
-fn percent(share: f64, digits: usize) -> String {
-    words::rounded(100.0 * share, digits) + "%"
 }
 
 /// Draws the states of an obstruction, their neighbours and the moves between the two.

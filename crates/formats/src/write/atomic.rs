@@ -75,8 +75,3 @@ impl Staged {
             .map_err(|failure| Error::io(&self.path, failure.error))
     }
 }
-
-/// Writes one file atomically: a failure leaves the old file whole.
-pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    Staged::new(path, write)?.commit()
-}

@@ -5,7 +5,7 @@ mod dot;
 
 use std::io::{self, Write};
 
-pub use atomic::{Staged, write_file};
+pub use atomic::Staged;
 pub use dot::write_dot;
 use maxchain_model::{Chain, Labels, PartialChain, limits};
 use maxchain_numerics::Sparse;

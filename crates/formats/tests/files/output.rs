@@ -1,8 +1,7 @@
 use std::io;
 
 use maxchain_formats::{
-    Staged, read_chain, read_path, write_edge_list, write_file, write_matrix_market, write_path,
-    write_table,
+    Staged, read_chain, read_path, write_edge_list, write_matrix_market, write_path, write_table,
 };
 use maxchain_model::{Chain, Labels};
 use maxchain_numerics::Sparse;
@@ -22,6 +21,13 @@ fn random_chain(labels: Labels, rng: &mut Xoshiro256PlusPlus) -> Chain {
     }
     let matrix = Sparse::from_triplets(labels.len(), labels.len(), entries);
     Chain::new(labels, matrix).unwrap()
+}
+
+fn write_file(
+    path: &std::path::Path,
+    write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>,
+) -> Result<(), maxchain_formats::Error> {
+    Staged::new(path, write)?.commit()
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn labels_stay_text() {
     write_dot(&mut dot, &chain()).unwrap();
     let dot = String::from_utf8(dot).unwrap();
     assert!(dot.contains(r#"label="\\N""#) && dot.contains("1 -> 1 [label=\"0\", style=dashed"));
-    for text in [heat_map(&chain(), None), blocked, dot] {
+    for text in [heat_map(&chain(), None, true), blocked, dot] {
         assert!(text.contains("&lt;b&gt;&amp;&quot;") && !text.contains("<b>"));
     }
 }
@@ -35,7 +35,7 @@ fn labels_stay_text() {
 #[test]
 fn given_entries_have_their_own_colour() {
     let given = Sparse::from_triplets(2, 2, [(0, 1, 1.0)]);
-    let blue_cells = |given| heat_map(&chain(), given).matches("#0072b2").count();
+    let blue_cells = |given| heat_map(&chain(), given, true).matches("#0072b2").count();
     assert_eq!(blue_cells(Some(&given)), blue_cells(None) + 1);
 }
 
@@ -43,7 +43,11 @@ fn given_entries_have_their_own_colour() {
 fn a_large_chain_is_binned() {
     let ring = (0..50_000).map(|state| (state, (state + 1) % 50_000, 1.0));
     let ring = Sparse::from_triplets(50_000, 50_000, ring);
-    let picture = heat_map(&Chain::new(Labels::counted(1, 50_000), ring).unwrap(), None);
+    let picture = heat_map(
+        &Chain::new(Labels::counted(1, 50_000), ring).unwrap(),
+        None,
+        true,
+    );
     assert!(picture.contains("50000 states in 120 bins") && picture.len() < 50_000);
 }
 
@@ -60,4 +64,16 @@ fn any_history_can_be_drawn() {
         }]);
         assert!(picture.contains("newton") && !picture.contains("NaN") && !picture.contains("inf"));
     }
+}
+
+#[test]
+fn a_zero_is_crossed_only_if_some_move_is_forced() {
+    let entries = [(0, 0, 1.0), (0, 1, 0.0), (1, 1, 1.0)];
+    let chain = Chain::new(Labels::counted(1, 2), Sparse::from_triplets(2, 2, entries)).unwrap();
+    let strokes = |is_forced| {
+        heat_map(&chain, None, is_forced)
+            .matches("<polyline")
+            .count()
+    };
+    assert_eq!(strokes(true), strokes(false) + 2);
 }
