@@ -78,9 +78,9 @@ pub(crate) fn alternate(
     // The patience is what a Newton solve costs in sweeps.
     let mut pace = match (tolerance, layout.kernel.shape) {
         (None, _) => Pace::new(1e-14, 8, 0),
-        (Some(tolerance), Shape::Expander) => Pace::new(0.02 * tolerance, 8, 40),
+        (Some(tolerance), Shape::Expander) => Pace::new(0.02 * tolerance, 6, 40),
         (Some(tolerance), Shape::Map) => Pace::new(0.02 * tolerance, 8, 60),
-        (Some(tolerance), Shape::Thin) => Pace::new(0.02 * tolerance, 8, 150),
+        (Some(tolerance), Shape::Thin) => Pace::new(0.02 * tolerance, 8, 110),
     };
     let mut current = layout.enter(start);
     loop {

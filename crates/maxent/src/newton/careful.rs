@@ -86,7 +86,9 @@ impl<'a> Newton<'a> {
 
     fn run(mut self, trace: &mut Trace) -> Result<(), Stop> {
         let (mut best, mut best_at) = (f64::INFINITY, 0);
-        let (mut heavy_first, mut approached) = (false, false);
+        // With few states and none light, the repair costs more than a step and adds little at first.
+        let all_heavy = self.transport.demand().least_share() > 1e-3;
+        let (mut heavy_first, mut approached) = (all_heavy, false);
         self.refresh();
         for count in 0..MOST_STEPS {
             let residual = self.residual();
@@ -133,8 +135,10 @@ impl<'a> Newton<'a> {
                     *self.beta = near;
                 }
                 self.refresh();
+            } else if wild {
+                heavy_first = !heavy_first;
             } else {
-                heavy_first = wild && !heavy_first;
+                heavy_first &= all_heavy && length == 1.0;
             }
         }
         Err(Stop::Stalled(format!(

@@ -13,8 +13,10 @@ const MOST_STEPS: usize = 50;
 /// Steps in a row that may be slow. The first `FREE_STEPS` say little, and are not counted.
 const PATIENCE: usize = 3;
 const FREE_STEPS: usize = 6;
-/// From this residual on, convergence should be quadratic and needs no help from sweeps.
+/// From this residual on, convergence should be quadratic.
 const NEAR: f64 = 1e-4;
+/// Above this residual, a sweep after each step saves more than it costs.
+const FAR: f64 = 1e-2;
 /// Bounds on how far a step may move any log β. Between them the reach grows while steps succeed.
 const LEAST_REACH: f64 = 10.0;
 const MOST_REACH: f64 = 100.0;
@@ -80,9 +82,7 @@ pub(crate) fn minimise(
         };
         log::debug!("plain newton step {count}: residual {residual:.1e}, length {length:.1e}");
         reach = (reach * if length == 1.0 { 1.3 } else { length }).clamp(LEAST_REACH, MOST_REACH);
-        let swept = (next.residual > NEAR)
-            .then(|| layout.swept(&next))
-            .flatten();
+        let swept = (next.residual > FAR).then(|| layout.swept(&next)).flatten();
         current = swept.map_or(next, |beta| layout.factors(beta));
     }
     Ok((best, least))
