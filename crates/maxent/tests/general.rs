@@ -1,6 +1,7 @@
 //! H1 alone, no hypothesis and soft weights: worked cases, agreement with the conic method, and
 //! tampered answers.
 
+use dashu_ratio::RBig;
 use maxchain_maxent::general::{Certificate, Completion, General, Outcome};
 use maxchain_maxent::{Method, Settings};
 use maxchain_model::{
@@ -29,7 +30,7 @@ fn table(text: &str, unit: u32) -> PartialChain {
 }
 
 fn fraction(count: u32, unit: u32) -> Number {
-    dashu_ratio::RBig::from_parts(count.into(), unit.into()).into()
+    RBig::from_parts(count.into(), unit.into()).into()
 }
 
 fn weighted(table: PartialChain, counts: &[(u32, u32)], unit: u32) -> PartialChain {
@@ -250,6 +251,56 @@ fn auto_settles_the_states_too_light_for_the_conic_method() {
     assert!((1e-80..1e-20).contains(&found.chain.stationary().unwrap()[n - 1]));
 }
 
+/// State 0 is left at once, and the chain is back after 1 / (7/10) steps at the soonest.
+#[test]
+fn a_weight_just_out_of_reach_is_infeasible() {
+    let most = |off: i64| {
+        let ratio = |above: i64, below: u64| RBig::from_parts(above.into(), below.into());
+        let weight = ratio(7, 17) * (RBig::ONE + ratio(off, 100_000_000_000));
+        let table = table("0 ? ?; ? 3 ?; 0 ? ?", 10);
+        none(&table.with_weights([(0, weight.into())]).unwrap())
+    };
+    for off in [1, 100, 10_000] {
+        assert_eq!(agreed(&most(off)).unwrap_err().too_heavy, [0]);
+    }
+    for off in [0, -1, -100, -10_000] {
+        let found = outcome(&most(off), Method::Auto);
+        assert!(matches!(found, Outcome::Optimal(_)), "{off}: {found:?}");
+    }
+}
+
+/// States 1 and 2 trade heavily, and return to state 0 by one known move of 6·10⁻⁸.
+#[test]
+fn a_known_weight_holds_across_a_light_bridge() {
+    let bridged = table("? ? ?; 0 0 ?; 6 ? 0", 100_000_000);
+    let problem = none(&weighted(bridged, &[(0, 1)], 2));
+    let Outcome::Optimal(Completion { chain, .. }) = outcome(&problem, Method::Auto) else {
+        panic!("not solved")
+    };
+    // Half the weight must send out what a quarter sends back.
+    assert_near(chain.get(0, 1) + chain.get(0, 2), 3e-8, 1e-14);
+}
+
+/// On a long ring with random drifts, the weights fall by many orders away from the best stretch.
+#[test]
+fn auto_solves_long_tables_with_a_weight_known() {
+    let (n, mut rng) = (300, Rng::seed_from_u64(6));
+    for _ in 0..4 {
+        let (mut known, mut unknown) = (Vec::new(), Vec::new());
+        for from in 0..n {
+            let [back, skip] = [n - rng.random_range(1..9), rng.random_range(2..9)];
+            unknown.extend([1, skip].map(|jump| (from, (from + jump) % n)));
+            match rng.random_range(0..100) {
+                count @ 1..50 => known.push((from, (from + back) % n, fraction(count, 100))),
+                _ => unknown.push((from, (from + back) % n)),
+            }
+        }
+        let ring = PartialChain::from_table(Labels::counted(0, n as usize), known, &unknown);
+        let found = outcome(&none(&weighted(ring.unwrap(), &[(0, 1)], 50)), Method::Auto);
+        assert!(matches!(found, Outcome::Optimal(_)));
+    }
+}
+
 #[test]
 fn known_weights_can_leave_no_room_for_a_state() {
     // State 0 weighs a half and leads only to state 1, which then has no weight left to share.
@@ -320,6 +371,29 @@ fn soft_weights_see_a_light_bridge() {
         panic!("not solved")
     };
     assert_near(found.chain.get(1, 0), 1.0 / 3.0, 1e-6);
+}
+
+/// State 2 all but never leaves, and has its weight only if as little enters it.
+#[test]
+fn soft_weights_balance_a_state_that_is_nearly_closed() {
+    let onward: [&[usize]; 8] = [
+        &[1, 3],
+        &[2, 6],
+        &[2, 3],
+        &[4, 6],
+        &[5],
+        &[0, 2, 6],
+        &[7],
+        &[0],
+    ];
+    let moves = Pattern::from_fn(8, 8, |a, b| onward[a].contains(&b));
+    let wanted = [0.012, 0.0036, 0.00047, 0.048, 0.44, 7.9e-5, 0.078, 0.23];
+    let problem = General::soft(&labyrinth(moves, &wanted), 1e4).unwrap();
+    let Outcome::Optimal(Completion { chain, .. }) = outcome(&problem, Method::Auto) else {
+        panic!("not solved")
+    };
+    let flow = |from: usize, to| chain.stationary().unwrap()[from] * chain.get(from, to);
+    assert_near((flow(1, 2) + flow(5, 2)) / flow(2, 3), 1.0, 1e-7);
 }
 
 #[test]

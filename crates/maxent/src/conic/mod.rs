@@ -9,7 +9,7 @@ use maxchain_model::Transport;
 use maxchain_numerics::components::UnionFind;
 use maxchain_numerics::{RowFlow, Stop};
 
-pub(crate) use program::{Point, Program};
+pub(crate) use program::{Point, Program, by_columns};
 
 use crate::beta::Beta;
 use crate::trace::{Trace, worst_miss};

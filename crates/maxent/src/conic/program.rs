@@ -136,13 +136,11 @@ impl Program {
     ) -> Result<Option<Point>, Stop> {
         let (variables, lines) = (self.cost.len(), self.sides.len());
         let entries = self.entries.iter().copied();
-        let (pattern, values) = Sparse::from_triplets(variables, lines, entries).into_parts();
-        let widen = |indices: &[u32]| indices.iter().map(|&index| index as usize).collect();
-        let (starts, indices) = (widen(pattern.starts()), widen(pattern.indices()));
+        let constraints = by_columns(&Sparse::from_triplets(variables, lines, entries));
         let mut solver = DefaultSolver::new(
             &CscMatrix::zeros((variables, variables)),
             &self.cost,
-            &CscMatrix::new(lines, variables, starts, indices, values),
+            &constraints,
             &self.sides,
             &self.cones,
             attempt.settings(lines),
@@ -174,6 +172,14 @@ impl Program {
             multipliers: found.z,
         }))
     }
+}
+
+/// The transpose of `matrix`, in Clarabel's type.
+pub(crate) fn by_columns(matrix: &Sparse) -> CscMatrix<f64> {
+    let widen = |indices: &[u32]| indices.iter().map(|&index| index as usize).collect();
+    let (pattern, values) = (matrix.pattern(), matrix.values().to_vec());
+    let (starts, indices) = (widen(pattern.starts()), widen(pattern.indices()));
+    CscMatrix::new(matrix.cols(), matrix.rows(), starts, indices, values)
 }
 
 impl Attempt {

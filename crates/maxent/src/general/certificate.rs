@@ -87,18 +87,12 @@ pub(super) fn check(rules: &Rules, potential: &[f64]) -> Option<Certificate> {
 
 /// The most that the potential can be expected to rise from one state; `None` if it has no move.
 fn greatest_rise(rules: &Rules, heights: &[RBig], from: usize) -> Option<RBig> {
-    let (known, left) = rules.exact_row(from);
-    let free = rules.free.row(from).iter().map(|&to| to as usize);
-    let highest = free.max_by_key(|&to| &heights[to]).map(|to| (to, left));
     let term = |(to, probability): (usize, RBig)| {
         let term = probability * (&heights[to] - &heights[from]);
         magnitude(&term) / RBig::from(MARGIN_PARTS) + term
     };
-    known
-        .into_iter()
-        .chain(highest)
-        .map(term)
-        .reduce(|a, b| a + b)
+    let row = rules.steepest_row(from, heights);
+    row.into_iter().map(term).reduce(|a, b| a + b)
 }
 
 fn magnitude(value: &RBig) -> RBig {

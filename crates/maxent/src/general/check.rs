@@ -13,7 +13,7 @@ use super::rules::{Candidate, Rules};
 
 /// Weights and flows below this have lost their digits to underflow.
 const UNDERFLOW: f64 = 1e-290;
-/// A lighter row is measured as if it weighed this, since flows that underflowed would upset it.
+/// A lighter move is measured as if it weighed this, since flows that underflowed would upset it.
 const FAINT: f64 = 1e-270;
 /// How far `mismatch` and `imbalance` may exceed the tolerance.
 const LATITUDE: f64 = 100.0;
@@ -26,7 +26,7 @@ pub(super) struct Misses {
     pub gap: f64,
     /// The worst miss of the conditions for an optimum at one visited state, however light.
     pub mismatch: f64,
-    /// The most that a probability would change if it had to balance a group of states.
+    /// The greatest relative change to a move that had to balance a group of states.
     pub imbalance: f64,
     /// The relative entropy of the law from a soft target.
     pub divergence: Option<f64>,
@@ -202,7 +202,7 @@ pub(super) fn residual(rules: &Rules, Candidate { shares, law, .. }: &Candidate)
 }
 
 /// Joins the states along their heaviest moves first. A group's surplus, summed exactly, has only
-/// the move that joins it next and lighter ones to leave by, so it is measured against that row.
+/// the move that joins it next and lighter ones to leave by, so it is measured against that move.
 fn imbalance(rules: &Rules, Candidate { shares, law, .. }: &Candidate) -> f64 {
     let mut flows = Vec::new();
     for (from, &weight) in law.iter().enumerate().filter(|pair| *pair.1 > UNDERFLOW) {
@@ -212,10 +212,7 @@ fn imbalance(rules: &Rules, Candidate { shares, law, .. }: &Candidate) -> f64 {
         flows.extend(moves.map(|(to, p)| ((weight * p).min(1.0), from as u32, to as u32)));
     }
     flows.sort_unstable_by_key(|flow| std::cmp::Reverse(flow.0.to_bits()));
-    let lightest = flows
-        .iter()
-        .map(|flow| law[flow.1 as usize])
-        .fold(1.0, f64::min);
+    let lightest = flows.last().map_or(1.0, |flow| flow.0.max(FAINT));
     let exponent = 60 - lightest.log2() as i32;
     let spare_bits = flows.len().max(1).ilog2() as i32 + 2;
     with_whole!(exponent + spare_bits, T => {
@@ -226,12 +223,12 @@ fn imbalance(rules: &Rules, Candidate { shares, law, .. }: &Candidate) -> f64 {
             surplus[to as usize] += &amount;
         }
         let (mut groups, mut greatest) = (UnionFind::new(law.len()), 0.0);
-        for &(_, from, to) in &flows {
+        for &(flow, from, to) in &flows {
             let ends = [from, to].map(|state| groups.find(state) as usize);
             if groups.join(from, to) {
                 let [mut a, b] = ends.map(|group| std::mem::take(&mut surplus[group]));
                 let change = |surplus: &T| {
-                    surplus.to_scaled(-exponent).abs() / law[from as usize].max(FAINT)
+                    surplus.to_scaled(-exponent).abs() / flow.max(FAINT)
                 };
                 greatest = worst([greatest, change(&a), change(&b)]);
                 a += &b;

@@ -3,13 +3,27 @@
 use maxchain_numerics::{Control, Stop};
 
 use super::policy::{Backup, reset_row};
-use super::rules::Candidate;
+use super::rules::{Candidate, Rules};
 
 /// Below this weight, Clarabel's absolute errors are no longer small beside the state.
 const LIGHT: f64 = 1e-6;
 const MOST_SWEEPS: usize = 5_000;
 /// Below 1, so that periodic regions converge too.
 const DAMPING: f64 = 0.7;
+
+/// Whether each state is in a part that has a known or soft weight, or that `law` clearly
+/// gives some.
+pub(super) fn used(rules: &Rules, law: &[f64]) -> Vec<bool> {
+    let part_of = |state: usize| rules.parts.of[state] as usize;
+    let mut is_used = vec![false; rules.parts.count];
+    for state in rules.live_states() {
+        is_used[part_of(state)] |=
+            law[state] >= LIGHT || rules.weights[state].is_some() || rules.penalty().is_some();
+    }
+    (0..law.len())
+        .map(|state| is_used[part_of(state)])
+        .collect()
+}
 
 /// Sweeps over the light states with the heavy ones held. One of unknown weight gets the `best` gain
 /// and the weight that flows in; one of known weight gets the value that draws that much in.
@@ -21,12 +35,8 @@ pub(super) fn settle(
     control: &Control,
 ) -> Result<Candidate, Stop> {
     let (rules, mut law, mut values) = (backup.rules, found.law, found.values);
-    let part_of = |state: usize| rules.parts.of[state] as usize;
-    let mut is_used = vec![false; rules.parts.count];
-    for state in rules.live_states() {
-        is_used[part_of(state)] |= law[state] >= LIGHT || rules.weights[state].is_some();
-    }
-    let (used, unused): (Vec<_>, _) = (0..law.len()).partition(|&state| is_used[part_of(state)]);
+    let is_used = used(rules, &law);
+    let (used, unused): (Vec<_>, _) = (0..law.len()).partition(|&state| is_used[state]);
     unused.iter().for_each(|&state| law[state] = 0.0);
     let light: Vec<usize> = used
         .into_iter()

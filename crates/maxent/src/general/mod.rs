@@ -7,7 +7,7 @@
 //! | --- | --- | --- | --- |
 //! | all | [`scale`](crate::scale) | the same | the same |
 //! | none | value iteration, then Newton if it is slow | policy iteration | does not apply |
-//! | some | conic | does not apply | does not apply |
+//! | some | conic, then Newton | does not apply | does not apply |
 //! | soft | Newton | Newton | does not apply |
 //!
 //! ```
@@ -30,12 +30,16 @@ mod cones;
 mod frame;
 mod free_weights;
 mod known_weights;
+mod least_squares;
 mod light_states;
 mod outcome;
 mod policy;
+mod polish;
 mod rules;
+mod simplex;
 mod soft;
 mod solve;
+mod verdict;
 
 use maxchain_feasibility::Flow;
 use maxchain_model::{Chain, Error, Labels, Labyrinth, PartialChain};

@@ -17,7 +17,8 @@ pub struct Completed {
     /// [scaling's](crate::Scaled::method); `farkas` if a certificate ended the work; `known` if
     /// the known entries carry all the flow; or `uniform` for a large labyrinth with every move.
     pub method: &'static str,
-    /// The tolerance that was applied: by default, that of the method that ran.
+    /// The tolerance that was applied: by default that of the method that ran, or of the one asked
+    /// for if the answer is the only evidence of feasibility.
     pub tolerance: f64,
     /// Sweeps and steps, together.
     pub iterations: usize,

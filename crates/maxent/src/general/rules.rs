@@ -176,6 +176,14 @@ impl Rules {
         let left = (self.left[state] > 0.0).then(|| left.to_ratio());
         (entries.collect(), left.unwrap_or_default())
     }
+
+    /// The exact row that puts all its remaining mass on the unknown entry of greatest height.
+    pub fn steepest_row(&self, state: usize, heights: &[RBig]) -> Vec<(usize, RBig)> {
+        let (mut entries, left) = self.exact_row(state);
+        let free = self.free.row(state).iter().map(|&to| to as usize);
+        entries.extend(free.max_by_key(|&to| &heights[to]).map(|to| (to, left)));
+        entries
+    }
 }
 
 /// The logarithm of a number that may not fit an `f64`.

@@ -1,6 +1,6 @@
 //! Chooses the solver that a problem's structure allows.
 
-use maxchain_numerics::components::strong_of_arcs;
+use maxchain_numerics::foreign::check_factorable;
 use maxchain_numerics::{Control, Stop};
 
 use super::check::Misses;
@@ -8,9 +8,10 @@ use super::cones::{self, Bound};
 use super::frame::Frame;
 use super::known_weights::{self, Remainder};
 use super::policy::Backup;
-use super::rules::{Candidate, Rules};
+use super::rules::{Candidate, Penalty};
 use super::soft::Iterate;
-use super::{Completed, General, Outcome, free_weights, light_states};
+use super::verdict::{self, Verdict};
+use super::{Completed, General, Outcome, free_weights, light_states, polish};
 use crate::conic::Point;
 use crate::trace::Trace;
 use crate::{Method, Settings, scale};
@@ -31,7 +32,7 @@ impl General {
         } else {
             method
         };
-        let tolerance = settings.tolerance.unwrap_or(main.default_tolerance());
+        let mut tolerance = settings.tolerance.unwrap_or(main.default_tolerance());
         let mut runs = main.name();
         let ready = self.applies(method).map_err(Stop::Stalled);
         let outcome = ready.and(settings.control.check()).and_then(|()| {
@@ -41,9 +42,14 @@ impl General {
                     (scaled.method, scaled.iterations, scaled.history);
                 return self.conclude_scaling(scaled.outcome, tolerance);
             }
-            if let Some(potential) = self.falling_potential(&mut trace)? {
-                runs = "farkas";
-                return self.conclude_infeasible(&potential);
+            match self.verdict(&mut trace)? {
+                Verdict::Infeasible(potential) => {
+                    runs = "farkas";
+                    return self.conclude_infeasible(&potential);
+                }
+                // The answer is then the only evidence, and a loose one could hide a small deficit.
+                Verdict::Open => tolerance = settings.tolerance(),
+                Verdict::Feasible => {}
             }
             let (candidate, ended) = self.run(method, tolerance, &mut trace, &mut runs);
             let completion = candidate.map(|found| self.complete(&found, None, tolerance));
@@ -96,26 +102,23 @@ impl General {
         })
     }
 
-    /// A potential that should prove the problem infeasible, if one can be found.
-    fn falling_potential(&self, trace: &mut Trace) -> Result<Option<Vec<f64>>, Stop> {
+    /// What can be said of feasibility before solving, unless that is left to scaling.
+    fn verdict(&self, trace: &mut Trace) -> Result<Verdict, Stop> {
         let (rules, n) = (&self.rules, self.rules.states());
         match &self.remainder {
-            Some(Remainder::Overfed(state)) => {
-                return Ok(Some((0..n).map(|at| (at != *state).into()).collect()));
+            Some(Remainder::Overfed(state)) => Ok(Verdict::Infeasible(
+                (0..n).map(|at| (at != *state).into()).collect(),
+            )),
+            None if self.has_some_weights() || rules.live_states().next().is_none() => {
+                verdict::decide(rules, trace)
             }
-            None if self.has_some_weights() || rules.live_states().next().is_none() => {}
-            _ => return Ok(None),
-        }
-        let proves = |found: &Vec<f64>| super::certificate::check(rules, found).is_some();
-        match Some(ranks(rules)).filter(proves) {
-            None => Ok(cones::steepest_potential(rules, trace)?.filter(proves)),
-            found => Ok(found),
+            _ => Ok(Verdict::Feasible),
         }
     }
 
     fn run(&self, method: Method, tolerance: f64, trace: &mut Trace, runs: &mut &str) -> Ending {
         let (backup, control) = (Backup::new(&self.rules), trace.control());
-        let mut values = vec![0.0; self.rules.states()];
+        let values = vec![0.0; self.rules.states()];
         if let Frame::Uniform(chain) = &self.frame {
             *runs = "uniform";
             let values = self.frame.spread(&values);
@@ -131,14 +134,10 @@ impl General {
         }
         if let Some(penalty) = self.rules.penalty() {
             *runs = Method::Newton.name();
-            let mut iterate = Iterate::new(&backup, penalty, &values);
-            let is_accepted = |found: &Candidate| self.excess(found, tolerance) <= 1.0;
-            let ended = iterate.minimise(tolerance, is_accepted, trace);
-            return (Some(iterate.candidate()), ended);
+            return self.by_soft_newton(&backup, penalty, tolerance, trace);
         }
         *runs = "sweeps";
-        let ended;
-        (values, ended) =
+        let (values, ended) =
             free_weights::values(&backup, method == Method::Auto, tolerance, runs, trace);
         match free_weights::candidate(&backup, values, tolerance, control) {
             Ok(candidate) => (Some(candidate), ended),
@@ -146,7 +145,37 @@ impl General {
         }
     }
 
-    /// The conic method's answer is Clarabel's own. `auto` may go on to settle the light states.
+    /// Newton's method on the dual. Where it stalls, the cause is most often a light bridge: the
+    /// polish sets that right, and the dual method then restores the last digits of the heavy flows.
+    fn by_soft_newton(
+        &self,
+        backup: &Backup,
+        penalty: &Penalty,
+        tolerance: f64,
+        trace: &mut Trace,
+    ) -> Ending {
+        let excess = |found: &Candidate| self.excess(found, tolerance);
+        let control = trace.control();
+        let mut descend = |values: &[f64]| {
+            let mut iterate = Iterate::new(backup, penalty, values);
+            let ended = iterate.minimise(tolerance, |found| excess(found) <= 1.0, trace);
+            (iterate.candidate(), ended)
+        };
+        let (found, ended) = descend(&vec![0.0; self.rules.states()]);
+        let may_polish = matches!(ended, Err(Stop::Stalled(_)))
+            && check_factorable("newton", &self.rules.free, control).is_ok();
+        if !may_polish {
+            return (Some(found), ended);
+        }
+        let (found, ended) = match polish::polish(backup, found.clone(), excess, control) {
+            Ok(polished) if excess(&polished) <= 1.0 => (polished, Ok(())),
+            Ok(polished) => descend(&polished.values),
+            Err(why) => (found, Err(why)),
+        };
+        (Some(found), ended)
+    }
+
+    /// The conic method's answer is Clarabel's own. `auto` goes on to what that cannot see.
     fn by_cones(
         &self,
         backup: &Backup,
@@ -155,16 +184,20 @@ impl General {
         trace: &mut Trace,
     ) -> Ending {
         let (Bound { program, lines }, control) = (Bound::new(backup), trace.control());
+        let excess = |found: &Candidate| self.excess(found, tolerance);
         let read = |point: &Point| {
-            let found = self.read(backup, &lines, point, tolerance, control)?;
-            if method == Method::Conic || self.excess(&found, tolerance) <= 1.0 {
+            let mut found = self.read(backup, &lines, point, tolerance, control)?;
+            if method == Method::Conic {
                 return Ok(found);
             }
-            let best = point.values[self.rules.states()];
-            light_states::settle(backup, found, best, tolerance, control)
+            if excess(&found) > 1.0 {
+                let best = point.values[self.rules.states()];
+                found = light_states::settle(backup, found, best, tolerance, control)?;
+            }
+            let goal = tolerance.min(method.default_tolerance());
+            polish::polish(backup, found, |found| self.excess(found, goal), control)
         };
-        let miss =
-            |point: &Point| read(point).map_or(f64::MAX, |found| self.excess(&found, tolerance));
+        let miss = |point: &Point| read(point).as_ref().map_or(f64::MAX, excess);
         let (point, ended) = program.solve(&cones::links(&self.rules), trace, miss);
         match point.as_ref().map(read).transpose() {
             Ok(candidate) => (candidate, ended),
@@ -194,16 +227,4 @@ impl General {
             .worst(tolerance)
             .0
     }
-}
-
-/// A potential that no move raises, and that falls when a move leaves a strongly connected part. It
-/// shows a weight that must drain away, however slowly.
-fn ranks(rules: &Rules) -> Vec<f64> {
-    let may_weigh = |state: u32| rules.weight(state as usize) != Some(0.0);
-    let moves = rules.known.pattern().pairs().chain(rules.free.pairs());
-    let moves = moves.filter(|&(from, to)| may_weigh(from) && may_weigh(to));
-    let parts = (0..).zip(strong_of_arcs(rules.states(), moves).of);
-    parts
-        .map(|(state, part)| if may_weigh(state) { part.into() } else { -1.0 })
-        .collect()
 }
