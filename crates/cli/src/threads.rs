@@ -21,10 +21,9 @@ pub fn start(threads: Option<usize>, inputs: &[PathBuf]) {
     }
     // A count of 0 is rayon's default.
     let pool = ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
-    if let Err(cause) = pool.build_global() {
+    // This thread joins first, and stays in the pool if no other starts. Were it only to hand over
+    // the work, the system would see its core as busy and stack two workers on another.
+    if let Err(cause) = pool.use_current_thread().build_global() {
         log::warn!("working on one thread, since no more could be started: {cause}");
-        let alone = ThreadPoolBuilder::new().num_threads(1).use_current_thread();
-        // This thread is the pool until the process ends.
-        std::mem::forget(alone.build());
     }
 }
