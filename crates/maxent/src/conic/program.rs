@@ -13,7 +13,7 @@ use crate::trace::Trace;
 /// On exponential cones Clarabel's iterates can jam short of the optimum, on one problem or another
 /// whatever its settings. These are tried in turn until an answer is good enough.
 const ATTEMPTS: [Attempt; 4] = [
-    Attempt::new(0.9, 0.5, false),
+    Attempt::new(0.9, 0.3, false),
     Attempt::new(0.8, 0.3, false),
     Attempt::new(0.7, 0.6, false),
     Attempt::new(0.8, 0.1, true),
