@@ -30,7 +30,7 @@ def read(folder: Path) -> tuple[Matrix, Vector]:
 
 def residual(chain: Matrix, law: Vector) -> float:
     """The worst relative miss of a row sum or of a stationary weight."""
-    misses = np.r_[chain.sum(axis=1) - 1, chain.T @ law / law - 1]
+    misses = np.r_[chain @ np.ones(len(law)) - 1, chain.T @ law / law - 1]
     return float(np.nan_to_num(np.abs(misses), nan=np.inf).max())
 
 
