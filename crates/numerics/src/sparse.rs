@@ -53,12 +53,16 @@ impl Sparse {
         cols: usize,
         triplets: impl IntoIterator<Item = (u32, u32, f64), IntoIter: Clone>,
     ) -> Self {
-        let (mut starts, mut entries) = group_by_key(
-            rows,
-            triplets
-                .into_iter()
-                .map(|(row, col, value)| (row, (col, value))),
-        );
+        let triplets = triplets.into_iter();
+        // Most files are in order already, and then need no copy to sort.
+        if triplets
+            .clone()
+            .is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1))
+        {
+            return Self::from_ascending(rows, cols, triplets);
+        }
+        let by_row = triplets.map(|(row, col, value)| (row, (col, value)));
+        let (mut starts, mut entries) = group_by_key(rows, by_row);
         let (mut indices, mut values) = (
             Vec::with_capacity(entries.len()),
             Vec::with_capacity(entries.len()),
@@ -77,6 +81,24 @@ impl Sparse {
             Pattern::from_rows(cols, starts, indices).expect("columns are in range"),
             values,
         )
+    }
+
+    fn from_ascending(
+        rows: usize,
+        cols: usize,
+        triplets: impl Iterator<Item = (u32, u32, f64)> + Clone,
+    ) -> Self {
+        let len = triplets.clone().count();
+        let (mut indices, mut values) = (Vec::with_capacity(len), Vec::with_capacity(len));
+        let mut starts = vec![0; rows + 1];
+        triplets.for_each(|(row, col, value)| {
+            indices.push(col);
+            values.push(value);
+            starts[row as usize + 1] = indices.len() as u32;
+        });
+        (1..=rows).for_each(|row| starts[row] = starts[row].max(starts[row - 1]));
+        let pattern = Pattern::from_rows(cols, starts, indices);
+        Self::new(pattern.expect("columns are in range"), values)
     }
 
     /// From each row's (column, value), ascending.
