@@ -58,8 +58,7 @@ impl Linearised {
     }
 }
 
-/// Steps from `found`. Returns the candidate of least `excess`, and seeks
-/// none below 1.
+/// Steps from `found`. Returns the candidate of least `excess`, and seeks none below 1.
 pub(super) fn polish(
     backup: &Backup,
     mut found: Candidate,
@@ -256,14 +255,10 @@ impl<'a> Conditions<'a> {
                 let mut parts: Vec<f64> = crossing.iter().map(|&at| log_flows[at]).collect();
                 miss += sign * softmax(&mut parts);
                 for (&at, part) in crossing.iter().zip(parts) {
-                    let (
-                        Move {
-                            from, to, is_free, ..
-                        },
-                        slope,
-                    ) = (self.moves[at], sign * part);
+                    let Move { from, to, .. } = self.moves[at];
+                    let slope = sign * part;
                     slopes.extend(is_open(from).then_some((n + from, slope)));
-                    if is_free {
+                    if self.moves[at].is_free {
                         slopes.extend([(to, slope), (level(from), -slope)]);
                     }
                 }
