@@ -47,20 +47,18 @@ pub(crate) fn log_beta(
             program.exp_at_most(exponent, offset, bound);
         }
     }
-    let logs = |point: &Point| -> Vec<f64> {
+    let read = |point: &Point| {
         let found = point.values[moves.rows()..].iter().zip(&origin);
-        found.map(|(change, origin)| origin + change).collect()
-    };
-    let residual = |point: &Point| {
+        let logs: Vec<f64> = found.map(|(change, origin)| origin + change).collect();
         let flow = RowFlow {
             pattern: moves,
             weights: &supply,
-            shares: &Beta::from_logs(&logs(point)).rows(transport),
+            shares: &Beta::from_logs(&logs).rows(transport),
         };
-        worst_miss(flow.column_sums().into_iter(), &demand) / (0.1 * tolerance)
+        let residual = worst_miss(flow.column_sums().into_iter(), &demand);
+        (residual / (0.1 * tolerance), logs)
     };
-    let (point, ended) = program.solve(moves, trace, residual);
-    (point.as_ref().map(logs), ended)
+    program.solve(moves, trace, read)
 }
 
 /// The row and column sums, with each connected part, a problem of its own, scaled to a mean of 1.

@@ -91,15 +91,16 @@ impl Program {
         line
     }
 
-    /// The point of least `miss`; one of at most 1 ends the search. `moves` links the variables.
-    pub fn solve(
+    /// `read` gives a point's miss and what it stands for. Returns the reading of least miss; one of
+    /// at most 1 ends the search. `moves` links the variables.
+    pub fn solve<T>(
         self,
         moves: &Pattern,
         trace: &mut Trace,
-        mut miss: impl FnMut(&Point) -> f64,
-    ) -> (Option<Point>, Result<(), Stop>) {
+        mut read: impl FnMut(&Point) -> (f64, T),
+    ) -> (Option<T>, Result<(), Stop>) {
         let (program, control) = (Arc::new(self), trace.control());
-        let mut best: Option<(f64, Point)> = None;
+        let mut best: Option<(f64, T)> = None;
         let mut search = || {
             check_factorable("the conic method", moves, control)?;
             for attempt in ATTEMPTS {
@@ -111,10 +112,10 @@ impl Program {
                     .try_iter()
                     .for_each(|(at, residual)| trace.record(|| at, residual));
                 if let Some(point) = point? {
-                    let found = miss(&point);
+                    let (found, reading) = read(&point);
                     log::debug!("{attempt:?} misses by {found:.1e} of what is allowed");
                     if best.as_ref().is_none_or(|best| found < best.0) {
-                        best = Some((found, point));
+                        best = Some((found, reading));
                     }
                     if found <= 1.0 {
                         break;

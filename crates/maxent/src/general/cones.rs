@@ -122,8 +122,9 @@ pub(super) fn steepest_potential(
             None => drop(program.at_most(rise.into_iter().chain([(best, -1.0)]), 0.0)),
         }
     }
-    let (point, ended) = program.solve(&links(rules), trace, |_| 0.0);
-    ended.map(|()| point.map(|point| point.values[..n].to_vec()))
+    let read = |point: &Point| (0.0, point.values[..n].to_vec());
+    let (potential, ended) = program.solve(&links(rules), trace, read);
+    ended.map(|()| potential)
 }
 
 /// Every move that the programs mention.

@@ -197,9 +197,12 @@ impl General {
             let goal = tolerance.min(method.default_tolerance());
             polish::polish(backup, found, |found| self.excess(found, goal), control)
         };
-        let miss = |point: &Point| read(point).as_ref().map_or(f64::MAX, excess);
-        let (point, ended) = program.solve(&cones::links(&self.rules), trace, miss);
-        match point.as_ref().map(read).transpose() {
+        let judged = |point: &Point| {
+            let found = read(point);
+            (found.as_ref().map_or(f64::MAX, excess), found)
+        };
+        let (found, ended) = program.solve(&cones::links(&self.rules), trace, judged);
+        match found.transpose() {
             Ok(candidate) => (candidate, ended),
             Err(why) => (None, ended.and(Err(why))),
         }
