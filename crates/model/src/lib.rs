@@ -1,6 +1,7 @@
 //! The problems that maxchain solves: validated once, then immutable.
 
 mod chain;
+mod constraints;
 mod error;
 mod graph;
 mod hypotheses;
@@ -19,6 +20,7 @@ mod weights;
 pub mod words;
 
 pub use chain::{Chain, RankOne};
+pub use constraints::{Bound, Constraints, Kernel, KernelValues, Mean, Relation, Target};
 pub use error::Error;
 pub use graph::Graph;
 pub use hypotheses::VisibleLaw;
