@@ -25,7 +25,7 @@ pub fn equilibrium(rates: &Sparse, control: &Control) -> Result<Vec<f64>, Stop> 
             .map(|(visits, out)| visits / out.into());
         return Ok(Wide::shares(&stays.collect::<Vec<_>>()));
     };
-    let factors = plan.factor(Pivots::Leaking(&leaks), control)?;
+    let factors = plan.factor(rates, Pivots::Leaking(&leaks), control)?;
     Ok(Wide::shares(
         &factors.ok_or_else(singular)?.left_null_vector(),
     ))
@@ -47,7 +47,7 @@ pub fn cost_until_leak(
         },
     };
     let factors = plan
-        .factor(Pivots::Leaking(leaks), control)?
+        .factor(rates, Pivots::Leaking(leaks), control)?
         .ok_or_else(singular)?;
     let costs: Vec<Wide> = costs.iter().map(|&cost| cost.into()).collect();
     Ok(factors
@@ -67,7 +67,7 @@ pub fn own_time_until_leak(
     let too_large = || Stop::TooLarge("the chain is too tangled to eliminate".into());
     let mut plan = Plan::if_possible(rates).ok_or_else(too_large)?;
     let factors = plan
-        .factor(Pivots::Leaking(leaks), control)?
+        .factor(rates, Pivots::Leaking(leaks), control)?
         .ok_or_else(singular)?;
     let own_time = |node: usize| {
         control.check()?;

@@ -3,6 +3,7 @@
 pub mod balance;
 pub mod components;
 mod control;
+pub mod directed;
 mod elimination;
 pub mod exact;
 pub mod foreign;

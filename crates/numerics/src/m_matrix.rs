@@ -4,6 +4,7 @@
 //! the solves. Every entry of a solution is therefore accurate beside its own size.
 
 use std::ops::{Add, Div, Mul, Sub};
+use std::sync::Arc;
 
 use crate::components::UnionFind;
 use crate::elimination::{Elimination, Rule};
@@ -32,37 +33,36 @@ pub(crate) enum Pivots<'a> {
 }
 
 /// A matrix A with an order of elimination, ready to be factored for any diagonal.
-pub(crate) struct Plan<'a> {
-    matrix: &'a Sparse,
-    elimination: Elimination,
+pub(crate) struct Plan {
+    elimination: Arc<Elimination>,
     /// For each entry of A, twice its slot, plus 1 if it points to the earlier end.
     places: Vec<u32>,
     needs_wide: bool,
 }
 
-impl<'a> Plan<'a> {
+impl Plan {
     /// A plan, if elimination is likely to beat iteration on this matrix.
-    pub fn if_cheap(matrix: &'a Sparse) -> Option<Self> {
+    pub fn if_cheap(matrix: &Sparse) -> Option<Self> {
         let most_work = SMALL_WORK.max(WORK_PER_ENTRY * matrix.values().len() as f64);
         Self::unless_tangled(matrix, most_work)
     }
 
     /// A plan, if elimination costs no more than a few sweeps, as on paths and trees.
-    pub fn if_thin(matrix: &'a Sparse) -> Option<Self> {
+    pub fn if_thin(matrix: &Sparse) -> Option<Self> {
         Self::unless_tangled(matrix, THIN_WORK_PER_ENTRY * matrix.values().len() as f64)
     }
 
-    fn unless_tangled(matrix: &'a Sparse, most_work: f64) -> Option<Self> {
+    fn unless_tangled(matrix: &Sparse, most_work: f64) -> Option<Self> {
         let even_if_dense = (matrix.rows() as f64).powi(3) / 6.0 <= most_work;
         (even_if_dense || !fans_out(matrix.pattern())).then(|| Self::within(matrix, most_work))?
     }
 
     /// A plan, if elimination can be afforded at all.
-    pub fn if_possible(matrix: &'a Sparse) -> Option<Self> {
+    pub fn if_possible(matrix: &Sparse) -> Option<Self> {
         Self::within(matrix, MOST_WORK)
     }
 
-    fn within(matrix: &'a Sparse, most_work: f64) -> Option<Self> {
+    fn within(matrix: &Sparse, most_work: f64) -> Option<Self> {
         let elimination = match matrix.rows() {
             n @ ..=TINY => {
                 Elimination::in_order(matrix.pattern(), (0..n as u32).collect(), f64::MAX)
@@ -78,8 +78,7 @@ impl<'a> Plan<'a> {
         };
         let places = matrix.pattern().pairs().map(place).collect();
         Some(Self {
-            matrix,
-            elimination,
+            elimination: elimination.into(),
             places,
             needs_wide: false,
         })
@@ -93,24 +92,25 @@ impl<'a> Plan<'a> {
     /// The factors of M. `None` if a shift is not above A's Perron root.
     pub fn factor(
         &mut self,
+        matrix: &Sparse,
         pivots: Pivots,
         control: &Control,
-    ) -> Result<Option<Factors<'_>>, Stop> {
+    ) -> Result<Option<Factors>, Stop> {
         let mut found = None;
         if !self.needs_wide {
-            let (rule, links) = self.eliminate::<f64>(pivots, control)?;
+            let (rule, links) = self.eliminate::<f64>(matrix, pivots, control)?;
             self.needs_wide = rule.is_out_of_range;
             found = rule
                 .into_pivots()
                 .map(|pivots| (pivots, Links::Narrow(links)));
         }
         if self.needs_wide {
-            let (rule, links) = self.eliminate::<Wide>(pivots, control)?;
+            let (rule, links) = self.eliminate::<Wide>(matrix, pivots, control)?;
             found = rule
                 .into_pivots()
                 .map(|pivots| (pivots, Links::Wide(links)));
         }
-        let elimination = &self.elimination;
+        let elimination = self.elimination.clone();
         Ok(found.map(|(pivots, links)| Factors {
             elimination,
             pivots,
@@ -120,17 +120,18 @@ impl<'a> Plan<'a> {
 
     fn eliminate<T: Scalar>(
         &self,
+        matrix: &Sparse,
         pivots: Pivots,
         control: &Control,
     ) -> Result<(Pivoting<T>, Vec<[T; 2]>), Stop> {
         let mut links = vec![[T::default(); 2]; self.elimination.later().len()];
-        for (&place, &value) in self.places.iter().zip(self.matrix.values()) {
+        for (&place, &value) in self.places.iter().zip(matrix.values()) {
             if place != NONE {
                 links.as_flattened_mut()[place as usize] = value.into();
             }
         }
         let start = |&node: &u32| match (pivots, node as usize) {
-            (Pivots::Shifted(shift), node) => T::from(shift - self.matrix.get(node, node)),
+            (Pivots::Shifted(shift), node) => T::from(shift - matrix.get(node, node)),
             (Pivots::Leaking(leaks), node) => T::from(leaks[node]),
         };
         let given: Vec<T> = self.elimination.order().iter().map(start).collect();
@@ -300,13 +301,13 @@ enum Links {
 }
 
 /// M, factored.
-pub(crate) struct Factors<'a> {
-    elimination: &'a Elimination,
+pub(crate) struct Factors {
+    elimination: Arc<Elimination>,
     pivots: Vec<Wide>,
     links: Links,
 }
 
-impl Factors<'_> {
+impl Factors {
     /// M⁻¹·`rhs`.
     pub fn solve(&self, rhs: &[Wide]) -> Vec<Wide> {
         let order = self.elimination.order();

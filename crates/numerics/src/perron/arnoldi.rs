@@ -212,7 +212,7 @@ fn eliminate(
         .collect();
     let mut unsolved = Wide::greatest(&values);
     if let Some(mut plan) = Plan::if_thin(&block)
-        && let Some(factors) = plan.factor(Pivots::Shifted(root), control)?
+        && let Some(factors) = plan.factor(&block, Pivots::Shifted(root), control)?
     {
         let source = |&row: &u32| {
             matrix

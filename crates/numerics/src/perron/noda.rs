@@ -46,7 +46,7 @@ pub(super) fn run(
             bounds.floor,
             bounds.ceiling
         );
-        let Some(factors) = plan.factor(Pivots::Shifted(shift), control)? else {
+        let Some(factors) = plan.factor(matrix, Pivots::Shifted(shift), control)? else {
             if std::mem::take(&mut bisects) {
                 bounds.floor = shift;
             } else {
