@@ -12,6 +12,7 @@
 mod check;
 mod evidence;
 mod explain;
+mod facts;
 mod flow;
 mod forced;
 mod lp;
@@ -21,6 +22,10 @@ mod start;
 
 pub use check::{Flaw, check_flow, check_obstruction};
 pub use evidence::{Farkas, Feasible, Flow, Obstruction, Side, Verdict};
+pub use facts::{
+    Attainable, Clash, Conflict, Decision, Face, Hint, Proof, Witness, check_conflict,
+    check_witness, decide_constraints, decide_constraints_by, refute,
+};
 pub use flow::decide;
 pub use forced::forced_zeros;
 pub use lp::{Backend, Test, decide_by};
