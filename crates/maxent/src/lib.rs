@@ -4,6 +4,7 @@
 //! vector β; [`assess`] sets the status.
 
 mod alpha_beta;
+mod auto;
 mod bernoulli;
 mod beta;
 mod check;
@@ -20,8 +21,9 @@ mod settings;
 mod sweeps;
 mod trace;
 
-pub use check::{Assessment, assess};
-pub use outcome::{Outcome, Scaled, Solution};
+pub use auto::{certify, perron_vector, solve};
+pub use check::assess;
+pub use outcome::{Assessment, Claim, Outcome, Solution, Solved};
 pub use scale::scale;
 pub use settings::{Method, Settings};
 pub use trace::Sample;

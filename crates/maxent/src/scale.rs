@@ -9,7 +9,7 @@ use crate::check::{Zeros, assess_rows};
 use crate::fast::{Attempt, Fast};
 use crate::restriction::Restriction;
 use crate::trace::Trace;
-use crate::{Method, Outcome, Scaled, Settings, Solution, alpha_beta, conic, newton, sweeps};
+use crate::{Method, Outcome, Settings, Solution, Solved, alpha_beta, conic, newton, sweeps};
 
 /// The least share of the total weight for which the entries that matter still fit an `f64`.
 const LEAST_SHARE: f64 = 1e-305;
@@ -19,7 +19,7 @@ const LEAST_SHARE: f64 = 1e-305;
 /// Under [`Method::Auto`] the fast methods run first. If they converge, their answer is its own
 /// proof of feasibility; if not, it warms the max-flow, whose forced zeros are removed before the
 /// solver proper runs.
-pub fn scale(transport: &Transport, settings: &Settings) -> Scaled {
+pub fn scale(transport: &Transport, settings: &Settings) -> Solved {
     let method = if settings.method == Method::Auto {
         "flow"
     } else {
@@ -35,7 +35,7 @@ pub fn scale(transport: &Transport, settings: &Settings) -> Scaled {
     let outcome = run
         .solve()
         .unwrap_or_else(|why| Outcome::Stopped { why, last: None });
-    Scaled {
+    Solved {
         outcome,
         method: run.method,
         iterations: run.trace.iterations,
@@ -240,6 +240,8 @@ impl<'a> Run<'a> {
             matrix: Sparse::new(whole.moves().clone(), shares),
             log_beta,
             raised_by: None,
+            law: Vec::new(),
+            mean_multipliers: Vec::new(),
             assessment,
         }
     }

@@ -90,6 +90,8 @@ impl Kind for Reduced<'_> {
                     matrix,
                     log_beta: log_beta.clone(),
                     raised_by: raised_by.clone(),
+                    law: Vec::new(),
+                    mean_multipliers: Vec::new(),
                     assessment,
                 };
                 self.completed(solution, None, tolerance)

@@ -17,49 +17,14 @@ use maxchain_model::Transport;
 use maxchain_numerics::components::{Components, UnionFind};
 use maxchain_numerics::{Control, Pattern, Sparse};
 
+use crate::Assessment;
+
 pub(crate) use balance::relative_changes;
 
 /// An imbalance may be this many tolerances. It sums the misses of many states against one move.
 pub(crate) const IMBALANCE_FACTOR: f64 = 100.0;
 /// The logarithm of the least entry that must not be 0.
 const LOG_UNDERFLOW: f64 = -700.0;
-
-/// What the checker measured.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Assessment {
-    /// The worst relative miss of (6) or (7) at one state.
-    pub residual: f64,
-    /// The distance between the objective and its dual bound U(β), in nats.
-    pub gap: f64,
-    /// The greatest relative change to one move in repairing the flow along its heaviest forest.
-    pub imbalance: f64,
-    /// h(Z), in nats.
-    pub entropy: f64,
-    /// log α by (9); 0 for a row of weight 0.
-    pub log_alpha: Vec<f64>,
-    /// How many allowed moves no feasible chain uses.
-    pub forced_zeros: usize,
-    /// Whether rows and columns are the same states, and the check saw the flow join them all.
-    pub is_connected: bool,
-    /// Why the matrix is not optimal; `None` if it is.
-    pub flaw: Option<String>,
-}
-
-impl Assessment {
-    fn malformed(flaw: String) -> Self {
-        let unknown = f64::INFINITY;
-        Self {
-            residual: unknown,
-            gap: unknown,
-            imbalance: unknown,
-            entropy: f64::NAN,
-            log_alpha: Vec::new(),
-            forced_zeros: 0,
-            is_connected: false,
-            flaw: Some(flaw),
-        }
-    }
-}
 
 /// Judges `matrix` as the answer to `transport`, or to the sums of `raised_by` if the weights
 /// balance only up to rounding.
@@ -186,12 +151,14 @@ pub(crate) fn assess_rows(
     Assessment {
         residual,
         gap,
-        imbalance,
+        error: imbalance,
         entropy,
         log_alpha,
         forced_zeros: forced.map_or(0, |forced| forced.len()),
         is_connected,
+        is_exact: true,
         flaw,
+        ..Assessment::default()
     }
 }
 
