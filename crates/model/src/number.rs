@@ -2,6 +2,7 @@
 
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
+use maxchain_numerics::Real;
 use maxchain_numerics::exact::decode;
 
 /// An exact rational number: 0.1 in a file is one tenth, and an `f64` is the binary number it is.
@@ -62,6 +63,20 @@ impl Number {
                 digits as f64 / 10u64.pow(exponent.unsigned_abs()) as f64
             }
             _ => self.to_ratio().to_f64().value(),
+        }
+    }
+
+    /// The number in the digits of `R`.
+    pub fn to_real<R: Real>(&self) -> R::Scale {
+        match self.0 {
+            Form::Binary(value) => value.into(),
+            _ if R::BITS <= f64::MANTISSA_DIGITS && self.to_f64().is_normal() => {
+                self.to_f64().into()
+            }
+            _ => {
+                let ratio = self.to_ratio();
+                R::whole(ratio.numerator()) / R::whole(ratio.denominator().as_ibig())
+            }
         }
     }
 

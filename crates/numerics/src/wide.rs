@@ -86,6 +86,15 @@ impl Wide {
         .to_f64()
     }
 
+    /// 2^`exponent`. Beyond ±2³⁶ it saturates.
+    pub fn power_of_two(exponent: i64) -> Self {
+        let (exponent, bits) = (exponent.clamp(-1 << 36, 1 << 36), i64::from(LEVEL_BITS));
+        Self::new(
+            power_of_two((exponent % bits) as i32),
+            (exponent / bits) as i32,
+        )
+    }
+
     /// e^`log`, for a finite `log`. Beyond ±10⁸ it saturates.
     #[inline]
     pub fn exp(log: f64) -> Self {
@@ -151,12 +160,10 @@ impl TryFrom<(f64, i64)> for Wide {
     type Error = &'static str;
 
     fn try_from((mantissa, exponent): (f64, i64)) -> Result<Self, Self::Error> {
-        let bits = i64::from(LEVEL_BITS);
         if !mantissa.is_finite() || exponent.unsigned_abs() >= 1 << 36 {
             return Err("a number is out of range");
         }
-        let rest = power_of_two((exponent % bits) as i32);
-        Ok(Self::new(mantissa, (exponent / bits) as i32) * rest.into())
+        Ok(Self::from(mantissa) * Self::power_of_two(exponent))
     }
 }
 
