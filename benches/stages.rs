@@ -85,7 +85,7 @@ fn methods(criterion: &mut Criterion) {
             maxchain::feasibility(problem, &options)
         });
     }
-    let parry = || Problem::Parry(member("roads", 10_000).graph().clone());
+    let parry = || Problem::from(member("roads", 10_000).graph().clone());
     time(criterion, ["method", "parry"], parry, |problem| {
         maxchain::solve(problem, &Options::default())
     });

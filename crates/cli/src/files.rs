@@ -24,7 +24,7 @@ impl Input {
                 files.extend(read.files);
                 read.chain.into()
             }
-            (_, Some(graph)) if self.parry => Problem::Parry(formats::read_graph(graph, &options)?),
+            (_, Some(graph)) if self.parry => formats::read_graph(graph, &options)?.into(),
             (_, Some(graph)) if self.stationary.is_some() => {
                 formats::read_labyrinth(graph, self.weights_file(), &options)?.into()
             }
@@ -36,7 +36,7 @@ impl Input {
         };
         let problem = problem.assuming(self.assume)?;
         match self.soft {
-            Some(strength) => problem.soft(strength),
+            Some(strength) => Ok(problem.soft(strength)?),
             None => Ok(problem),
         }
     }

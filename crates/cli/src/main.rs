@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod files;
 mod memory;
+mod spelling;
 mod terminal;
 mod threads;
 
@@ -37,6 +38,7 @@ impl From<Status> for Exit {
 
 fn main() -> ExitCode {
     memory::keep_freed_pages();
+    maxchain::Setting::spell_with(spelling::option);
     let cli = Cli::parse();
     let terminal = Terminal::new(cli.display);
     let exit = commands::run(cli.command, &terminal).unwrap_or_else(|error| match error {

@@ -145,13 +145,12 @@ impl Answer {
             hidden_states: labels.len(),
             ..Report::default()
         };
-        match problem {
-            Problem::Partial(table, _) => {
-                report.hidden_states = table.hidden().len();
-                report.rescaled = States::new(&labels, table.rescaled().to_vec());
-            }
-            Problem::Soft(_, strength) => report.soft = Some(*strength),
-            Problem::Labyrinth(_) | Problem::Parry(_) => {}
+        if let Some(table) = problem.table() {
+            report.hidden_states = table.hidden().len();
+            report.rescaled = States::new(&labels, table.rescaled().to_vec());
+        }
+        if let crate::model::Softness::Strength(strength) = problem.facts().softness {
+            report.soft = Some(strength);
         }
         report.status = outcome.status();
         if let Outcome::Stopped { why, .. } = &outcome {

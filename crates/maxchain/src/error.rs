@@ -36,6 +36,7 @@ impl From<maxchain_model::Error> for Error {
     fn from(error: maxchain_model::Error) -> Self {
         match error {
             maxchain_model::Error::Stopped(why) => Self::Stopped(why),
+            maxchain_model::Error::Usage(message) => Self::Usage(message),
             error => Self::Problem(error),
         }
     }

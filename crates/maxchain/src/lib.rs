@@ -37,7 +37,6 @@ mod kinds;
 mod lazy;
 mod options;
 mod picture;
-mod problem;
 mod report;
 mod save;
 mod solve;
@@ -56,12 +55,14 @@ pub use maxchain_dynamics::{
 };
 pub use maxchain_feasibility::{Backend, Farkas, Flow, Test};
 pub use maxchain_maxent::{Method, Sample};
-pub use maxchain_model::{Chain, Graph, Labels, Labyrinth, Number, PartialChain, System, Weights};
+pub use maxchain_model::{
+    Assume, Chain, Graph, IntoNumber, Labels, Labyrinth, Model, Number, PartialChain, Problem,
+    Relation, Setting, System, Weights,
+};
 pub use maxchain_numerics::{Control, Pattern, Progress, Sparse, Stop, Wide};
 pub use nalgebra;
 pub use nalgebra_sparse;
 pub use options::Options;
-pub use problem::{Assume, Model, Problem};
 pub use report::{Achieved, Certificate, Report, Shift, Status};
 pub use save::{Batch, Format};
 pub use solve::{feasibility, solve, system};
@@ -79,7 +80,8 @@ pub mod formats {
 /// The parts of problems and chains that few callers need, and the limits on their size.
 pub mod model {
     pub use maxchain_model::{
-        Blocks, Entries, Error, Open, RankOne, Reduction, Violation, VisibleLaw, limits, objective,
+        Blocks, ByMove, ByState, Cost, Entries, Error, Facts, MeanCost, Open, RankOne, Reduction,
+        Softness, Source, Spelling, Violation, VisibleLaw, Visits, limits, objective,
     };
 }
 

@@ -14,10 +14,7 @@ impl Answer {
         if self.labels != *problem.labels() {
             return Err(mismatch());
         }
-        let given = match problem {
-            Problem::Partial(table, _) => Some(table.known()),
-            _ => None,
-        };
+        let given = problem.table().map(|table| table.known());
         if let Some(picture) = self.heat_map(given) {
             return Ok(Some(picture));
         }

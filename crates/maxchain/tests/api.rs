@@ -153,7 +153,7 @@ fn options_out_of_range_or_out_of_place_are_errors() {
         assert!(matches!(solve(&problem, &options), Err(Error::Usage(_))));
     }
     assert!(Options::default().with_seconds(-1.0).is_err());
-    assert!(problem.clone().soft(1.0).is_err());
+    assert!(problem.clone().soft(0.0).is_err());
     assert!(problem.assuming(Assume::H1).is_err());
     assert!(Problem::parry(&dmatrix![f64::NAN]).is_err());
 }

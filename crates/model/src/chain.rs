@@ -5,7 +5,9 @@ use maxchain_numerics::{Sparse, compensated_sum};
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use crate::validate::{PRINT_ROUNDING, bad_probability, check_length, check_shape, fit_row};
+use crate::validate::{
+    PRINT_ROUNDING, bad_probability, check_length, check_shape, check_square, fit_row,
+};
 use crate::words::warn_of_rescaling;
 use crate::{Error, Labels, Labyrinth, limits, objective};
 
@@ -26,6 +28,8 @@ pub struct RankOne {
 #[serde(try_from = "Unchecked")]
 pub struct Chain {
     labels: Labels,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    destinations: Option<Labels>,
     sparse: Sparse,
     rank_one: Option<RankOne>,
     hidden: Vec<u32>,
@@ -38,6 +42,7 @@ pub struct Chain {
 #[derive(Deserialize)]
 struct Unchecked {
     labels: Labels,
+    destinations: Option<Labels>,
     sparse: Sparse,
     rank_one: Option<RankOne>,
     hidden: Vec<u32>,
@@ -48,6 +53,9 @@ impl TryFrom<Unchecked> for Chain {
     type Error = Error;
 
     fn try_from(raw: Unchecked) -> Result<Self, Error> {
+        if let Some(destinations) = raw.destinations {
+            return Self::rectangular(raw.labels, destinations, raw.sparse);
+        }
         let chain = Self::from_parts(raw.labels, raw.sparse, raw.rank_one)?;
         let chain = chain.with_hidden(raw.hidden)?;
         match raw.stationary {
@@ -94,6 +102,7 @@ impl Chain {
         }
         Ok(Self {
             labels,
+            destinations: None,
             sparse,
             rank_one: rank_one.filter(|_| !shared_columns.is_empty()),
             hidden: Vec::new(),
@@ -108,12 +117,39 @@ impl Chain {
         check_shape(labyrinth.labels(), &matrix)?;
         Ok(Self {
             labels: labyrinth.labels().clone(),
+            destinations: None,
             sparse: matrix,
             rank_one: None,
             hidden: Vec::new(),
             stationary: Some(labyrinth.weights().shares().to_vec()),
             shared_columns: Vec::new(),
         })
+    }
+
+    /// The shares of each row that go to some `destinations`, as in a table with margins. Unless
+    /// those are the states themselves it is no Markov chain, and can only be read and saved.
+    pub fn rectangular(
+        labels: Labels,
+        destinations: Labels,
+        sparse: Sparse,
+    ) -> Result<Self, Error> {
+        check_length("labels", labels.len(), sparse.rows())?;
+        check_length("labels", destinations.len(), sparse.cols())?;
+        check_masses("entries", sparse.values(), sparse.pattern().len())?;
+        Ok(Self {
+            destinations: (destinations != labels).then_some(destinations),
+            labels,
+            sparse,
+            rank_one: None,
+            hidden: Vec::new(),
+            stationary: None,
+            shared_columns: Vec::new(),
+        })
+    }
+
+    /// The labels of the columns: the states' own, unless it is [rectangular](Self::rectangular).
+    pub fn destinations(&self) -> &Labels {
+        self.destinations.as_ref().unwrap_or(&self.labels)
     }
 
     /// Marks the hidden states.
@@ -137,8 +173,10 @@ impl Chain {
         Ok(self)
     }
 
-    /// Refuses a row that is not empty and misses 1 by more than rounding in print.
+    /// Refuses a rectangular matrix, and a row that is not empty and misses 1 by more than rounding
+    /// in print.
     pub fn check_rows(&self) -> Result<(), Error> {
+        check_square(self.sparse.pattern(), self.destinations.as_ref())?;
         let mut sums = self
             .apply(&vec![1.0; self.states()])
             .into_iter()
@@ -251,9 +289,13 @@ impl Chain {
 
     /// The whole matrix, densely, unless that would pass the limit.
     pub fn to_dense(&self) -> Result<DMatrix<f64>, Error> {
-        let n = self.states();
-        limits::check("matrix entries", n.saturating_mul(n), limits::DENSE_ENTRIES)?;
-        let mut dense = DMatrix::zeros(n, n);
+        let (n, cols) = (self.states(), self.sparse.cols());
+        limits::check(
+            "matrix entries",
+            n.saturating_mul(cols),
+            limits::DENSE_ENTRIES,
+        )?;
+        let mut dense = DMatrix::zeros(n, cols);
         for from in 0..n {
             self.row(from)
                 .for_each(|(to, value)| dense[(from, to)] = value);
@@ -273,7 +315,7 @@ impl Chain {
 
     /// `law`ᵗ·P: a law one step on.
     pub fn advance(&self, law: &[f64]) -> Vec<f64> {
-        let mut out = vec![0.0; self.states()];
+        let mut out = vec![0.0; self.sparse.cols()];
         for (from, to, value) in self.sparse.triplets() {
             out[to as usize] += law[from as usize] * value;
         }
@@ -322,6 +364,9 @@ impl Chain {
 
     /// Whether some state cannot reach some other.
     pub fn is_reducible(&self) -> bool {
+        if self.destinations.is_some() {
+            return true;
+        }
         let parts = if self.rank_one.is_none() && !self.sparse.values().contains(&0.0) {
             strong(self.sparse.pattern())
         } else {

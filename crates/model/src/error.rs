@@ -65,8 +65,15 @@ pub enum Error {
     BadKnownWeight { state: String, value: f64 },
     #[error("the known weights sum to {}, but they are taken as probabilities, and those of all states sum to 1", short(*.0))]
     WeightSum(f64),
-    #[error("the strength of soft weights is {0}, but it must be a finite number above 1")]
+    #[error("the strength of soft weights is {0}, but it must be a finite number above 0")]
     BadStrength(f64),
+    #[error("{0} is not a finite number")]
+    NotFinite(f64),
+    #[error("the move from \"{from}\" to \"{to}\" is not allowed")]
+    NotAllowed { from: String, to: String },
+    /// A fact is out of range, or means nothing beside another.
+    #[error("{0}")]
+    Usage(String),
     #[error(transparent)]
     Violation(#[from] Violation),
     /// Not bad input: deriving the weights was interrupted, or did not converge.

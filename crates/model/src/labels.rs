@@ -104,7 +104,13 @@ impl Labels {
 
 impl PartialEq for Labels {
     fn eq(&self, other: &Self) -> bool {
-        self.iter().eq(other.iter())
+        match (&self.0, &other.0) {
+            (Kind::Named(a), Kind::Named(b)) if Arc::ptr_eq(a, b) => true,
+            (Kind::Counted { first: a, .. }, Kind::Counted { first: b, .. }) if a == b => {
+                self.len() == other.len()
+            }
+            _ => self.iter().eq(other.iter()),
+        }
     }
 }
 

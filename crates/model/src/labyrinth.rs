@@ -13,6 +13,7 @@ pub struct Labyrinth {
 impl Labyrinth {
     /// One weight for each state of `graph`, up to scale.
     pub fn new(graph: Graph, weights: Weights) -> Result<Self, Error> {
+        graph.check_square()?;
         check_length("weights", weights.len(), graph.states())?;
         Ok(Self { graph, weights })
     }

@@ -1,8 +1,10 @@
 //! The problems that maxchain solves: validated once, then immutable.
 
+mod builder;
 mod chain;
 mod constraints;
 mod error;
+mod facts;
 mod graph;
 mod hypotheses;
 mod labels;
@@ -11,7 +13,9 @@ pub mod limits;
 mod number;
 pub mod objective;
 mod partial;
+mod problem;
 mod reduction;
+mod setting;
 mod support;
 mod system;
 mod transport;
@@ -23,13 +27,16 @@ pub mod words;
 pub use chain::{Chain, RankOne};
 pub use constraints::{Bound, Constraints, Kernel, KernelValues, Mean, Relation, Target};
 pub use error::Error;
+pub use facts::{Assume, ByMove, ByState, Cost, Facts, MeanCost, Model, Softness, Visits};
 pub use graph::Graph;
 pub use hypotheses::VisibleLaw;
 pub use labels::Labels;
 pub use labyrinth::Labyrinth;
-pub use number::Number;
+pub use number::{IntoNumber, Number};
 pub use partial::{Blocks, Entries, Open, PartialChain};
+pub use problem::{Problem, Source};
 pub use reduction::Reduction;
+pub use setting::{Setting, Spelling};
 pub use support::{Room, Support};
 pub use system::System;
 pub use transport::Transport;

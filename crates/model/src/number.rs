@@ -1,9 +1,13 @@
 //! Numbers as the user wrote them.
 
+use std::cmp::Ordering;
+
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use maxchain_numerics::Real;
 use maxchain_numerics::exact::decode;
+
+use crate::Error;
 
 /// An exact rational number: 0.1 in a file is one tenth, and an `f64` is the binary number it is.
 #[derive(Clone, Debug)]
@@ -33,18 +37,10 @@ impl Number {
 
     /// The same number as a fraction.
     pub fn to_ratio(&self) -> RBig {
-        let scaled = |digits: IBig, base: u8, exponent: i32| {
-            let power = UBig::from(base).pow(exponent.unsigned_abs() as usize);
-            if exponent < 0 {
-                RBig::from_parts(digits, power)
-            } else {
-                RBig::from(digits * power)
-            }
-        };
         match self.0 {
             Form::Binary(value) => {
-                let (mantissa, exponent) = decode(value);
-                scaled(IBig::from(mantissa) * value.signum() as i8, 2, exponent)
+                let (digits, exponent) = signed(value);
+                scaled(digits, 2, exponent)
             }
             Form::Decimal { digits, exponent } => scaled(digits.into(), 10, exponent),
             Form::Ratio(ref ratio) => (**ratio).clone(),
@@ -62,7 +58,11 @@ impl Number {
             } if digits.unsigned_abs() < 1 << 53 => {
                 digits as f64 / 10u64.pow(exponent.unsigned_abs()) as f64
             }
-            _ => self.to_ratio().to_f64().value(),
+            Form::Decimal { digits, exponent } => {
+                let text = format!("{digits}e{exponent}");
+                text.parse().expect("this is a number")
+            }
+            Form::Ratio(ref ratio) => ratio.to_f64().value(),
         }
     }
 
@@ -80,8 +80,49 @@ impl Number {
         }
     }
 
+    /// For an `f64`, the shortest decimal that reads back to it. Any other number stays as it is.
+    #[must_use]
+    pub fn as_printed(self) -> Self {
+        let Form::Binary(value) = self.0 else {
+            return self;
+        };
+        let text = format!("{value:e}");
+        let (mantissa, exponent) = text.split_once('e').expect("there is an exponent");
+        let places = mantissa.split_once('.').map_or(0, |parts| parts.1.len());
+        Self(Form::Decimal {
+            digits: mantissa.replace('.', "").parse().expect("17 digits fit"),
+            exponent: exponent.parse::<i32>().expect("it is whole") - places as i32,
+        })
+    }
+
+    /// The exact sum. Decimals are added as whole numbers, and so are binary numbers.
+    pub fn sum<'a>(numbers: impl IntoIterator<Item = &'a Self>) -> RBig {
+        let (mut binary, mut decimal, mut rest) = ((IBig::ZERO, 0), (IBig::ZERO, 0), RBig::ZERO);
+        let add = |(sum, least): &mut (IBig, i32), base: u8, digits: IBig, exponent: i32| {
+            let power = IBig::from(base).pow(exponent.abs_diff(*least) as usize);
+            if exponent < *least {
+                (*sum, *least) = (&*sum * power + digits, exponent);
+            } else {
+                *sum += digits * power;
+            }
+        };
+        for number in numbers.into_iter().filter(|number| number.sign().is_ne()) {
+            match number.0 {
+                Form::Binary(value) => {
+                    let (digits, exponent) = signed(value);
+                    add(&mut binary, 2, digits, exponent);
+                }
+                Form::Decimal { digits, exponent } => {
+                    add(&mut decimal, 10, digits.into(), exponent)
+                }
+                Form::Ratio(ref ratio) => rest += &**ratio,
+            }
+        }
+        scaled(binary.0, 2, binary.1) + scaled(decimal.0, 10, decimal.1) + rest
+    }
+
     /// How the number compares with zero.
-    pub fn sign(&self) -> std::cmp::Ordering {
+    pub fn sign(&self) -> Ordering {
         match &self.0 {
             Form::Binary(value) => (value + 0.0).total_cmp(&0.0),
             Form::Decimal { digits, .. } => digits.cmp(&0),
@@ -104,6 +145,88 @@ impl From<i64> for Number {
 
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {
-        self.to_ratio() == other.to_ratio()
+        self.partial_cmp(other) == Some(Ordering::Equal)
     }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (&self.0, &other.0) {
+            (Form::Binary(a), Form::Binary(b)) => a.partial_cmp(b),
+            (
+                Form::Decimal { digits, exponent },
+                Form::Decimal {
+                    digits: others,
+                    exponent: same,
+                },
+            ) if exponent == same => digits.partial_cmp(others),
+            // Rounding keeps the order, so only a tie needs the exact values.
+            _ => {
+                let rounded = self.to_f64().partial_cmp(&other.to_f64())?;
+                Some(rounded.then_with(|| self.to_ratio().cmp(&other.to_ratio())))
+            }
+        }
+    }
+}
+
+/// What a fact's values may be given as.
+pub trait IntoNumber {
+    /// The exact number, unless it is NaN or infinite.
+    fn into_number(self) -> Result<Number, Error>;
+}
+
+impl IntoNumber for Number {
+    fn into_number(self) -> Result<Number, Error> {
+        Ok(self)
+    }
+}
+
+impl IntoNumber for f64 {
+    fn into_number(self) -> Result<Number, Error> {
+        Number::from_f64(self).ok_or(Error::NotFinite(self))
+    }
+}
+
+impl IntoNumber for i32 {
+    fn into_number(self) -> Result<Number, Error> {
+        Ok(i64::from(self).into())
+    }
+}
+
+impl<T: IntoNumber + Clone> IntoNumber for &T {
+    fn into_number(self) -> Result<Number, Error> {
+        T::clone(self).into_number()
+    }
+}
+
+/// The m and e of m · 2^e.
+fn signed(value: f64) -> (IBig, i32) {
+    let (mantissa, exponent) = decode(value);
+    (IBig::from(mantissa) * value.signum() as i8, exponent)
+}
+
+fn scaled(digits: IBig, base: u8, exponent: i32) -> RBig {
+    let power = UBig::from(base).pow(exponent.unsigned_abs() as usize);
+    if exponent < 0 {
+        RBig::from_parts(digits, power)
+    } else {
+        RBig::from(digits * power)
+    }
+}
+
+#[test]
+fn sums_and_comparisons_are_exact_across_forms() {
+    let tenth = Number::from_f64(0.1).unwrap();
+    assert!(
+        tenth > Number::decimal(1, -1) && tenth.clone().as_printed() == Number::decimal(10, -2)
+    );
+    let third = Number::from(RBig::from_parts(1.into(), 3u8.into()));
+    let terms = [
+        tenth,
+        Number::decimal(-25, -3),
+        third,
+        Number::decimal(7, 2),
+    ];
+    let one_by_one = terms.iter().fold(RBig::ZERO, |sum, x| sum + x.to_ratio());
+    assert_eq!(Number::sum(&terms), one_by_one);
 }

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use dashu_ratio::RBig;
-use maxchain_numerics::{Pattern, Sparse, compensated_sum};
+use maxchain_numerics::{Pattern, Sparse};
 
 use crate::validate::{
-    ARITHMETIC_ROUNDING, PRINT_ROUNDING, bad_probability, check_range, check_shape, fit_row,
+    PRINT_ROUNDING, bad_probability, check_range, check_shape, fit_row, known_weights,
 };
 use crate::words::warn_of_rescaling;
-use crate::{Error, Labels, Number, limits};
+use crate::{ByState, Error, Labels, Number, limits};
 
 /// Known entries as (row, column, probability), in any order. What is not listed is 0.
 pub type Entries = Vec<(u32, u32, Number)>;
@@ -39,7 +39,7 @@ pub struct Blocks {
 #[derive(Clone, Debug)]
 pub struct PartialChain {
     table: Arc<Table>,
-    weights: Arc<[(u32, Number)]>,
+    pub(crate) weights: ByState,
 }
 
 #[derive(Debug)]
@@ -177,38 +177,9 @@ impl PartialChain {
         self,
         weights: impl IntoIterator<Item = (u32, Number)>,
     ) -> Result<Self, Error> {
-        let mut all: Vec<_> = self.weights.iter().cloned().chain(weights).collect();
-        all.sort_by_key(|weight| weight.0);
-        all.dedup();
-        let places = all.iter().map(|weight| (weight.0, 0));
-        check_range("the known weights", (self.states(), 1), places)?;
-        let label = |state: u32| self.labels().get(state as usize).into_owned();
-        if let Some(pair) = all.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            return Err(Error::RepeatedWeight(label(pair[0].0)));
-        }
-        let is_probability = |weight: &Number| weight.sign().is_ge() && weight.to_f64() <= 1.0;
-        if let Some((state, weight)) = all.iter().find(|weight| !is_probability(&weight.1)) {
-            let (state, value) = (label(*state), weight.to_f64());
-            return Err(Error::BadKnownWeight { state, value });
-        }
-        let sum = compensated_sum(all.iter().map(|weight| weight.1.to_f64()));
-        let is_whole = all.len() == self.states();
-        if sum > 1.0 + PRINT_ROUNDING || (is_whole && sum < 1.0 - PRINT_ROUNDING) {
-            return Err(Error::WeightSum(sum));
-        }
-        if is_whole || sum > 1.0 - ARITHMETIC_ROUNDING {
-            let total = exact_sum(all.iter().map(|weight| &weight.1));
-            if total > RBig::ONE || (is_whole && total < RBig::ONE) {
-                if (sum - 1.0).abs() > ARITHMETIC_ROUNDING {
-                    log::warn!("the known weights sum to {sum}, and were rescaled to 1");
-                }
-                for (_, weight) in &mut all {
-                    *weight = (weight.to_ratio() / &total).into();
-                }
-            }
-        }
+        let all = self.weights.iter().cloned().chain(weights).collect();
         Ok(Self {
-            weights: all.into(),
+            weights: known_weights(self.labels(), all)?,
             ..self
         })
     }
@@ -247,7 +218,7 @@ impl PartialChain {
     /// unknown entries. Together they sum to exactly 1.
     pub fn exact_row(&self, state: usize) -> (Vec<Number>, Number) {
         let row = &self.table.written[self.known().pattern().range(state)];
-        let sum = exact_sum(row);
+        let sum = Number::sum(row);
         if sum == RBig::ONE || (sum < RBig::ONE && self.unknown_in_row(state) > 0) {
             (row.to_vec(), (RBig::ONE - sum).into())
         } else {
@@ -320,11 +291,6 @@ impl PartialChain {
 
 fn places(entries: &Entries) -> impl Iterator<Item = (u32, u32)> + Clone {
     entries.iter().map(|&(row, col, _)| (row, col))
-}
-
-fn exact_sum<'a>(numbers: impl IntoIterator<Item = &'a Number>) -> RBig {
-    let terms = numbers.into_iter().map(Number::to_ratio);
-    terms.fold(RBig::ZERO, |sum, term| sum + term)
 }
 
 /// The entries that are not 0, in row order, once each is known to be a probability given once.

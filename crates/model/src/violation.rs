@@ -1,29 +1,36 @@
 //! How a partial chain can fail the paper's hypotheses.
 
+use crate::{Assume, Setting};
+
+const H1: Setting = Setting::Assume(Assume::H1);
+const NONE: Setting = Setting::Assume(Assume::None);
+const KNOWN: Setting = Setting::KnownWeights;
+const CHAIN: Setting = Setting::Chain;
+
 /// Why H1, or H1 with H2, cannot be applied to the data. Each message says what would help.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Violation {
     #[error(
-        "no entry is unknown, so there is nothing to complete; mark unknown entries with ?, or study a finished chain with --chain"
+        "no entry is unknown, so there is nothing to complete; mark unknown entries with ?, or study a finished chain with {CHAIN}"
     )]
     NothingHidden,
     #[error(
-        "every row has an unknown entry, so no state is visible and (4) gives no weights; give every weight with --known-weights, or use --assume none"
+        "every row has an unknown entry, so no state is visible and (4) gives no weights; give every weight with {KNOWN}, or use {NONE}"
     )]
     NothingVisible,
     #[error(
-        "no visible state leads to a hidden one, so the hidden states have weight 0 and H1 cannot hold; --assume none needs no hypothesis"
+        "no visible state leads to a hidden one, so the hidden states have weight 0 and H1 cannot hold; {NONE} needs no hypothesis"
     )]
     NeverEntered,
     #[error(
-        "H1 cannot hold: the moves between visible states form no cycle, so (2) gives them weight 0; --assume none needs no hypothesis"
+        "H1 cannot hold: the moves between visible states form no cycle, so (2) gives them weight 0; {NONE} needs no hypothesis"
     )]
     NoVisibleCycle,
     #[error(
         "H1 cannot hold: (2) has no positive solution, because no other visible state leads to {states}, \
-         which keep less of their mass each step than the {} kept by {leaders}; --assume none needs no hypothesis",
+         which keep less of their mass each step than the {} kept by {leaders}; {NONE} needs no hypothesis",
         short(*root)
     )]
     WeakClass {
@@ -33,13 +40,13 @@ pub enum Violation {
     },
     #[error(
         "H1 cannot hold: (2) has no positive solution, because {states} keep as much of their mass each step \
-         as any class ({}) and other visible states lead to them as well; --assume none needs no hypothesis",
+         as any class ({}) and other visible states lead to them as well; {NONE} needs no hypothesis",
         short(*root)
     )]
     FedClass { states: String, root: f64 },
     #[error(
         "the visible weights are not determined: {classes} separate classes of visible states share the Perron \
-         root {}, and (2) holds for any mixture; give the weights of {states} with --known-weights",
+         root {}, and (2) holds for any mixture; give the weights of {states} with {KNOWN}",
         short(*root)
     )]
     Undetermined {
@@ -49,7 +56,7 @@ pub enum Violation {
     },
     #[error(
         "H1 cannot hold: by (2) the visible weights sum to {}, but the known ones already account for {} \
-         and leave nothing for {state}; --assume none needs no hypothesis",
+         and leave nothing for {state}; {NONE} needs no hypothesis",
         short(*root), short(*taken)
     )]
     NoWeightLeft {
@@ -58,8 +65,8 @@ pub enum Violation {
         root: f64,
     },
     #[error(
-        "the weight of \"{state}\" is given as {}, but {by} make it {}; leave it out of --known-weights, \
-         or drop hypotheses with --assume h1 or --assume none",
+        "the weight of \"{state}\" is given as {}, but {by} make it {}; leave it out of {KNOWN}, \
+         or drop hypotheses with {H1} or {NONE}",
         short(*given), short(*derived)
     )]
     Weight {
@@ -70,7 +77,7 @@ pub enum Violation {
     },
     #[error(
         "H1 fails: the exit from \"{from}\" to \"{to}\" is {}, but H1 makes it the weight of \"{to}\", {}; \
-         write ? for the exits, or keep them with --assume none",
+         write ? for the exits, or keep them with {NONE}",
         short(*given), short(*derived)
     )]
     Exit {
@@ -81,7 +88,7 @@ pub enum Violation {
     },
     #[error(
         "the move from \"{from}\" to \"{to}\" is given as {}, but the paper's model takes a move between hidden \
-         states to be unknown or forbidden; --assume none allows known entries anywhere",
+         states to be unknown or forbidden; {NONE} allows known entries anywhere",
         short(*value)
     )]
     KnownHiddenMove {
@@ -90,12 +97,12 @@ pub enum Violation {
         value: f64,
     },
     #[error(
-        "no visible state leads to {0}, so (4) gives weight 0 there and H1 and H2 cannot both hold; --assume h1 allows hidden states with no direct entrance"
+        "no visible state leads to {0}, so (4) gives weight 0 there and H1 and H2 cannot both hold; {H1} allows hidden states with no direct entrance"
     )]
     NoEntrance(String),
     #[error(
         "H1 cannot hold: it leaves each hidden row {} for moves between hidden states, but those of \"{state}\" \
-         are fixed at {}; --assume none needs no hypothesis",
+         are fixed at {}; {NONE} needs no hypothesis",
         short(*gamma), short(*taken)
     )]
     HiddenMass {

@@ -71,10 +71,9 @@ impl Answer {
                 Scene::Problem(problem) if answer.chain().is_none() => {
                     kept.obstruction = answer.plot(problem)?
                 }
-                Scene::Problem(maxchain::Problem::Partial(table, _)) => {
-                    kept.given = Some(table.known().clone())
+                Scene::Problem(problem) => {
+                    kept.given = problem.table().map(|table| table.known().clone())
                 }
-                Scene::Problem(_) => {}
             }
             Ok((answer.to_json(), json(&kept)))
         })

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
-use maxchain::{Error, formats};
+use maxchain::{Error, Setting, formats};
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -36,6 +36,43 @@ const SPELLINGS: [(&str, &str); 21] = [
     ("--tolerance", "tolerance"),
     ("--undirected", "undirected=True"),
 ];
+
+/// The library's facts and options, as messages spell them here.
+fn keyword(setting: Setting) -> String {
+    match setting {
+        Setting::Graph => "solve()",
+        Setting::Adjacency => "adjacency=True",
+        Setting::Chain => "analyze()",
+        Setting::Header(true) => "header=True",
+        Setting::Header(false) => "header=False",
+        Setting::Columns => "columns",
+        Setting::Undirected => "undirected=True",
+        Setting::Stay => "stay=True",
+        Setting::Prior => "prior=True",
+        Setting::Assume(assume) => return format!("assume={:?}", assume.name()),
+        Setting::Stationary => "stationary",
+        Setting::KnownWeights => "known_weights",
+        Setting::Parry => "parry=True",
+        Setting::Counts => "counts",
+        Setting::LinkCounts => "link_counts",
+        Setting::Departures => "departures",
+        Setting::Arrivals => "arrivals",
+        Setting::Soft => "soft",
+        Setting::SoftAuto => "soft=\"auto\"",
+        Setting::Bounds => "bounds",
+        Setting::Floor => "floor",
+        Setting::Costs => "costs",
+        Setting::Mean => "mean",
+        Setting::Reversible => "reversible=True",
+        Setting::Method(name) | Setting::Test(name) => return format!("method={name:?}"),
+        Setting::Backend => "backend",
+        Setting::Tolerance => "tolerance",
+        Setting::TimeLimit => "time_limit",
+        Setting::MaxIterations => "max_iterations",
+        Setting::Threads => "threads",
+    }
+    .into()
+}
 
 pub fn respelled(message: impl Display) -> String {
     let respell = |text: String, (old, new): &(&str, &str)| text.replace(old, new);
@@ -97,6 +134,7 @@ impl Log for Forwarder {
 }
 
 pub fn start_logging(py: Python) -> PyResult<()> {
+    Setting::spell_with(keyword);
     let logger = py
         .import("logging")?
         .call_method1("getLogger", ("maxchain",))?;

@@ -81,7 +81,7 @@ impl Graph {
                 graph = graph.with_stays()?;
             }
             let problem = if parry {
-                maxchain::Problem::Parry(graph)
+                maxchain::Problem::from(graph)
             } else {
                 let weights = match (numbers, &self.1) {
                     (Some(numbers), _) => Weights::from_numbers(&numbers)?,
@@ -142,14 +142,9 @@ impl Problem {
     }
 
     fn with_known_weights(&self, states: Vec<u32>, weights: NumbersIn) -> PyResult<Self> {
-        let maxchain::Problem::Partial(table, assume) = self.0.clone() else {
-            return Err(refusal("known_weights are for a table"));
-        };
-        let table = table.with_weights(states.into_iter().zip(weights.exact()?));
-        Ok(Self(maxchain::Problem::Partial(
-            table.map_err(exception)?,
-            assume,
-        )))
+        let weights = states.into_iter().zip(weights.exact()?);
+        let problem = self.0.clone().known_weights(weights);
+        problem.map(Self).map_err(exception)
     }
 
     fn labels(&self) -> Vec<String> {

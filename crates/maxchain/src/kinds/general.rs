@@ -73,10 +73,7 @@ impl Beyond<'_> {
         let Multipliers::Values { values, raised_by } = multipliers.clone() else {
             return Err(refuse("its multipliers are for another kind of problem"));
         };
-        let hidden = match self.problem {
-            Problem::Partial(table, _) => table.hidden(),
-            _ => &[],
-        };
+        let hidden = self.problem.table().map_or(&[][..], |table| table.hidden());
         if chain.hidden() != hidden {
             return Err(refuse("its hidden states are not the problem's"));
         }

@@ -14,7 +14,8 @@ use maxchain_numerics::Control;
 
 pub(crate) use reduced::Reduced;
 
-use crate::{Answer, Assume, Error, Options, Problem};
+use crate::model::{Softness, Source, Visits};
+use crate::{Answer, Assume, Error, Labyrinth, Options, Problem};
 
 /// A problem that is ready for its solvers.
 pub(crate) trait Kind {
@@ -33,14 +34,29 @@ pub(crate) fn prepare<'a>(
 ) -> Result<Box<dyn Kind + 'a>, Error> {
     control.check()?;
     let beyond = |general| Box::new(general::Beyond { problem, general });
-    Ok(match problem {
-        Problem::Labyrinth(labyrinth) => Box::new(Reduced::alone(problem, labyrinth)),
-        Problem::Partial(table, Assume::Paper) => {
-            Box::new(Reduced::within(problem, table.reduce(control)?))
+    problem.check()?;
+    let facts = problem.facts();
+    let unsolved = || Error::Inapplicable("no method applies to these facts".into());
+    if facts.constrains_moves() || facts.prior.is_some() {
+        return Err(unsolved());
+    }
+    Ok(match (problem.source(), &facts.visits, facts.softness) {
+        (Source::Graph(graph), Visits::Every(weights), softness) => {
+            let labyrinth = Labyrinth::new(graph.clone(), weights.clone())?;
+            match softness {
+                Softness::Hard => Box::new(Reduced::alone(problem, &labyrinth)),
+                Softness::Strength(strength) => beyond(General::soft(&labyrinth, strength)?),
+                Softness::Auto => return Err(unsolved()),
+            }
         }
-        Problem::Partial(table, Assume::H1) => beyond(General::assuming_h1(table, control)?),
-        Problem::Partial(table, Assume::None) => beyond(General::assuming_nothing(table, control)?),
-        Problem::Soft(labyrinth, strength) => beyond(General::soft(labyrinth, *strength)?),
-        Problem::Parry(graph) => Box::new(parry::FreeWeights { problem, graph }),
+        (Source::Graph(graph), Visits::Free, _) => Box::new(parry::FreeWeights { problem, graph }),
+        (Source::Table(table, assume), Visits::Free | Visits::Known(_), Softness::Hard) => {
+            match assume {
+                Assume::Paper => Box::new(Reduced::within(problem, table.reduce(control)?)),
+                Assume::H1 => beyond(General::assuming_h1(table, control)?),
+                Assume::None => beyond(General::assuming_nothing(table, control)?),
+            }
+        }
+        _ => return Err(unsolved()),
     })
 }

@@ -42,9 +42,15 @@ impl<'a> Reduced<'a> {
 
     /// The labyrinth of a problem that has one, with every move written out.
     pub fn labyrinth_of(problem: &Problem, control: &Control) -> Result<Labyrinth, Error> {
-        match problem {
-            Problem::Labyrinth(labyrinth) => Ok(labyrinth.clone()),
-            Problem::Partial(table, Assume::Paper) => Ok(table.reduce(control)?.to_labyrinth()?),
+        match (problem.source(), &problem.facts().visits) {
+            (model::Source::Graph(graph), model::Visits::Every(weights))
+                if problem.model() == crate::Model::Labyrinth =>
+            {
+                Ok(Labyrinth::new(graph.clone(), weights.clone())?)
+            }
+            (model::Source::Table(table, Assume::Paper), _) => {
+                Ok(table.reduce(control)?.to_labyrinth()?)
+            }
             _ => Err(Error::Inapplicable(format!(
                 "D·p = b needs fixed weights under the paper's hypotheses, but the problem is {}",
                 problem.model()

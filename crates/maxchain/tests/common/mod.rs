@@ -32,18 +32,15 @@ pub fn every_kind() -> Vec<(&'static str, Problem)> {
     let blocked = cave(dmatrix![1.0, 1.0, 0.0; 0.0, 0.0, 1.0; 1.0, 0.0, 0.0]);
     let star = dmatrix![0.0, 1.0, 1.0; 1.0, 0.0, 0.0; 1.0, 0.0, 0.0];
     let tenths = |tenths| Number::decimal(tenths, -1);
-    let Problem::Partial(sticky, _) = Problem::from_table(&dmatrix![0.9, X; X, X]).unwrap() else {
-        unreachable!("a table is a partial chain")
+    let unassuming = |table: DMatrix<f64>, weights: Vec<(u32, Number)>| {
+        let problem = Problem::from_table(&table).unwrap();
+        let problem = problem.known_weights(weights).unwrap();
+        problem.assuming(Assume::None).unwrap()
     };
-    let weighted = |weights: Vec<(u32, Number)>| {
-        Problem::Partial(sticky.clone().with_weights(weights).unwrap(), Assume::None)
-    };
+    let weighted = |weights| unassuming(dmatrix![0.9, X; X, X], weights);
     let graph = |moves, weights: &[f64]| Problem::from_graph(&moves, weights).unwrap();
     let cannot_leave = dmatrix![0.0, 1.0, 0.0; X, X, X; X, X, X];
-    let Problem::Partial(funnel, _) = Problem::from_table(&cannot_leave).unwrap() else {
-        unreachable!("a table is a partial chain")
-    };
-    let funnel = funnel.with_weights([(0, tenths(6))]).unwrap();
+    let funnel = unassuming(cannot_leave, vec![(0, tenths(6))]);
     vec![
         ("table", no_stays()),
         ("table-infeasible", blocked),
@@ -66,7 +63,7 @@ pub fn every_kind() -> Vec<(&'static str, Problem)> {
             "none-weighted",
             weighted(vec![(0, tenths(6)), (1, tenths(4))]),
         ),
-        ("none-infeasible", Problem::Partial(funnel, Assume::None)),
+        ("none-infeasible", funnel),
         (
             "parry",
             Problem::parry(&dmatrix![1.0, 1.0; 1.0, 0.0]).unwrap(),
