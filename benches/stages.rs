@@ -126,7 +126,16 @@ fn stages(criterion: &mut Criterion) {
         criterion,
         ["stage", "check"],
         solved,
-        |(transport, found)| assess(transport, &found.matrix, &found.log_beta, None, 1e-10),
+        |(transport, found)| {
+            assess(
+                transport,
+                &found.matrix,
+                &found.log_beta,
+                None,
+                1e-10,
+                &Settings::default().control,
+            )
+        },
     );
     time(criterion, ["stage", "write"], solved, |(_, found)| {
         text(found)

@@ -3,7 +3,7 @@
 use maxchain_model::Transport;
 use maxchain_numerics::Stop;
 
-use crate::trace::{Trace, worst_miss};
+use crate::trace::{Trace, worst_residual};
 
 const MOST_SWEEPS: usize = 500_000;
 /// The iteration has stalled if this many sweeps do not lower the residual by a tenth.
@@ -31,7 +31,7 @@ pub(crate) fn iterate(
             let alpha = 1.0 / successors(d).map(|(e, prior)| prior * beta[e]).sum::<f64>(); // (9)
             successors(d).for_each(|(e, prior)| pull[e] += weight * (alpha * prior));
         }
-        let residual = worst_miss(
+        let residual = worst_residual(
             pull.iter().zip(&*beta).map(|(pull, beta)| pull * beta),
             demand,
         ); // (11)

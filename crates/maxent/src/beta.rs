@@ -2,7 +2,7 @@
 
 use maxchain_model::Transport;
 use maxchain_numerics::parallel::{tabulate, zeros};
-use maxchain_numerics::{Wide, pick};
+use maxchain_numerics::{Wide, pairwise_sum, pick};
 
 /// One positive factor for each column. Logarithms would lose a digit each time they grew tenfold,
 /// and on a long one-way ring log β reaches millions.
@@ -43,9 +43,9 @@ impl Beta {
     }
 
     /// One half of (8): multiplies each factor by what its column wants over what it gets.
-    pub fn rescale(&mut self, wanted: &[f64], inflow: &[f64]) {
-        for ((factor, wanted), inflow) in self.0.iter_mut().zip(wanted).zip(inflow) {
-            *factor = *factor * Wide::from((wanted / inflow).clamp(1e-300, 1e300));
+    pub fn rescale(&mut self, demand: &[f64], inflow: &[f64]) {
+        for ((factor, demand), inflow) in self.0.iter_mut().zip(demand).zip(inflow) {
+            *factor = *factor * Wide::from((demand / inflow).clamp(1e-300, 1e300));
         }
     }
 
@@ -63,8 +63,8 @@ impl Beta {
         Self(all)
     }
 
-    /// Sets `shares` to P(d, e) = K(d, e) β(e) / Σ K(d, ·) β, by (9). What underflows is 0.
-    pub fn fill_rows(&self, transport: &Transport, shares: &mut [f64]) {
+    /// Sets `probabilities` to P(d, e) = K(d, e) β(e) / Σ K(d, ·) β, by (9). What underflows is 0.
+    pub fn fill_rows(&self, transport: &Transport, probabilities: &mut [f64]) {
         let moves = transport.moves();
         let plain = if transport.kernel().is_none() {
             self.values()
@@ -79,34 +79,34 @@ impl Beta {
         };
         let blocks = moves.blocks();
         blocks.run(
-            blocks.split_at(shares, |row| moves.starts()[row] as usize),
+            blocks.split_at(probabilities, |row| moves.starts()[row] as usize),
             |rows, mut rest| {
                 for row in rows {
-                    let shares = rest
+                    let probabilities = rest
                         .split_off_mut(..moves.range(row).len())
                         .expect("the block holds its rows");
                     if let Some(beta) = &plain {
-                        shares
+                        probabilities
                             .iter_mut()
                             .zip(moves.row(row))
-                            .for_each(|(share, &col)| *share = beta[col as usize]);
+                            .for_each(|(p, &col)| *p = beta[col as usize]);
                     } else {
                         let top = moves
                             .range(row)
                             .map(term)
                             .fold(Wide::ZERO, |top, term| if term > top { term } else { top });
-                        shares
+                        probabilities
                             .iter_mut()
                             .zip(moves.range(row))
-                            .for_each(|(share, entry)| {
-                                *share = match (term(entry) / top).to_f64() {
+                            .for_each(|(p, entry)| {
+                                *p = match (term(entry) / top).to_f64() {
                                     // Nearer to underflow, an entry would start to lose its digits.
                                     ratio if ratio < 1e-305 => 0.0,
                                     ratio => ratio,
                                 }
                             });
                     }
-                    normalise(shares);
+                    normalise(probabilities);
                 }
             },
         );
@@ -114,23 +114,18 @@ impl Beta {
 
     /// The rows that this β defines.
     pub fn rows(&self, transport: &Transport) -> Vec<f64> {
-        let mut shares = zeros(transport.moves().len());
-        self.fill_rows(transport, &mut shares);
-        shares
+        let mut probabilities = zeros(transport.moves().len());
+        self.fill_rows(transport, &mut probabilities);
+        probabilities
     }
 }
 
 #[inline]
 fn normalise(row: &mut [f64]) {
-    let (chunks, rest) = row.as_chunks::<4>();
-    let lanes = chunks.iter().fold([0.0; 4], |sums: [f64; 4], chunk| {
-        std::array::from_fn(|lane| sums[lane] + chunk[lane])
-    });
-    let total = rest.iter().sum::<f64>() + ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3]));
-    let inverse = total.recip();
+    let inverse = pairwise_sum(row, |p| p).recip();
     match row {
         // The product with the inverse can fall an ulp short of 1.
         [only] => *only = 1.0,
-        _ => row.iter_mut().for_each(|share| *share *= inverse),
+        _ => row.iter_mut().for_each(|p| *p *= inverse),
     }
 }

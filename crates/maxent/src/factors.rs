@@ -8,7 +8,7 @@ use maxchain_numerics::parallel::{tabulate, zeros};
 use maxchain_numerics::{greatest_magnitude, pick};
 
 use crate::beta::Beta;
-use crate::trace::worst_miss;
+use crate::trace::worst_residual;
 
 /// A problem with positive sums, in the order of its kernel.
 pub(crate) struct Layout<'a> {
@@ -23,7 +23,7 @@ pub(crate) struct Factors {
     /// a = π̂·α, by (9).
     pub alpha: Vec<f64>,
     pub inflow: Vec<f64>,
-    /// The worst relative miss of (7); infinite if anything has left the range of `f64`.
+    /// The worst relative residual of (7); infinite if anything has left the range of `f64`.
     pub residual: f64,
 }
 
@@ -40,9 +40,9 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// The factors of a `beta` that is in the problem's own order.
-    pub fn enter(&self, beta: &[f64]) -> Factors {
-        self.factors(pick(beta, &self.kernel.cols).collect())
+    /// A `beta` of the problem, in this layout's order.
+    pub fn enter(&self, beta: &[f64]) -> Vec<f64> {
+        pick(beta, &self.kernel.cols).collect()
     }
 
     /// A `beta` of this layout, in the problem's own order.
@@ -63,7 +63,7 @@ impl<'a> Layout<'a> {
                     .zip(&self.supply[rows])
                     .for_each(|(sum, weight)| *sum = weight / *sum);
             });
-        let misses = self
+        let residuals = self
             .kernel
             .backward
             .multiply(&alpha, &mut inflow, |cols, sums| {
@@ -71,11 +71,11 @@ impl<'a> Layout<'a> {
                     .zip(&beta[cols.clone()])
                     .for_each(|(sum, beta)| *sum *= beta);
                 match is_usable(sums) {
-                    true => worst_miss(sums.iter().copied(), &self.demand[cols]),
+                    true => worst_residual(sums.iter().copied(), &self.demand[cols]),
                     false => f64::INFINITY,
                 }
             });
-        let residual = greatest_magnitude(misses.into_iter());
+        let residual = greatest_magnitude(residuals.into_iter());
         Factors {
             beta,
             alpha,
@@ -94,6 +94,7 @@ impl<'a> Layout<'a> {
 
     pub fn flow<'b>(&'b self, factors: &'b Factors) -> ScaledFlow<'b> {
         ScaledFlow {
+            kernel: &self.kernel,
             alpha: &factors.alpha,
             beta: &factors.beta,
             outflow: &self.supply,

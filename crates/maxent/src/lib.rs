@@ -5,20 +5,20 @@
 
 mod alpha_beta;
 mod auto;
-mod bernoulli;
 mod beta;
 mod check;
 mod conic;
 mod factors;
-mod fast;
 pub mod general;
+mod handover;
 mod newton;
 mod outcome;
 pub mod parry;
 mod restriction;
 mod scale;
 mod settings;
-mod sweeps;
+mod stages;
+mod start;
 mod trace;
 
 pub use auto::{certify, perron_vector, solve};

@@ -110,16 +110,16 @@ impl Restriction {
 
     /// The rows of the `whole` under the part's β: 0 on removed moves, uniform at weight 0.
     pub fn whole_rows(&self, whole: &Transport, beta: &Beta) -> Vec<f64> {
-        let shares = beta.rows(&self.transport);
+        let probabilities = beta.rows(&self.transport);
         let Some(origin) = &self.origin else {
-            return shares;
+            return probabilities;
         };
         let mut all = vec![0.0; whole.moves().len()];
         origin
             .entries
             .iter()
-            .zip(shares)
-            .for_each(|(&entry, share)| all[entry as usize] = share);
+            .zip(probabilities)
+            .for_each(|(&entry, p)| all[entry as usize] = p);
         for row in (0..whole.supply().len()).filter(|&row| !whole.supply().is_positive(row)) {
             let entries = whole.moves().range(row);
             all[entries.clone()].fill(1.0 / entries.len() as f64);

@@ -5,20 +5,21 @@ use maxchain_model::Transport;
 use maxchain_numerics::{Sparse, Stop};
 
 use crate::beta::Beta;
-use crate::check::{Zeros, assess_rows};
-use crate::fast::{Attempt, Fast};
+use crate::check::assess_rows;
+use crate::handover::Handover;
 use crate::restriction::Restriction;
+use crate::stages::{AFTER_VERDICT, BEFORE_VERDICT, Search, Stage};
 use crate::trace::Trace;
-use crate::{Method, Outcome, Settings, Solution, Solved, alpha_beta, conic, newton, sweeps};
+use crate::{Method, Outcome, Settings, Solution, Solved, alpha_beta, conic};
 
 /// The least share of the total weight for which the entries that matter still fit an `f64`.
 const LEAST_SHARE: f64 = 1e-305;
 
 /// Finds the solution of `transport` nearest to its kernel, or proves that there is none.
 ///
-/// Under [`Method::Auto`] the fast methods run first. If they converge, their answer is its own
-/// proof of feasibility; if not, it warms the max-flow, whose forced zeros are removed before the
-/// solver proper runs.
+/// Under [`Method::Auto`] the fast stages run first. If one converges, its answer is its own proof
+/// of feasibility; if not, it warms the max-flow, whose forced zeros are removed before the sure
+/// stages run.
 pub fn scale(transport: &Transport, settings: &Settings) -> Solved {
     let method = if settings.method == Method::Auto {
         "flow"
@@ -26,14 +27,12 @@ pub fn scale(transport: &Transport, settings: &Settings) -> Solved {
         settings.method.name()
     };
     let mut run = Run {
-        transport,
         settings,
-        tolerance: settings.tolerance(),
         trace: Trace::new(&settings.control),
         method,
     };
     let outcome = run
-        .solve()
+        .solve(transport)
         .unwrap_or_else(|why| Outcome::Stopped { why, last: None });
     Solved {
         outcome,
@@ -44,200 +43,194 @@ pub fn scale(transport: &Transport, settings: &Settings) -> Solved {
 }
 
 struct Run<'a> {
-    transport: &'a Transport,
     settings: &'a Settings,
-    tolerance: f64,
     trace: Trace<'a>,
     method: &'static str,
 }
 
-impl<'a> Run<'a> {
-    fn fast(&mut self) -> Fast<'_, 'a> {
-        Fast {
-            tolerance: self.tolerance,
-            is_auto: self.settings.method == Method::Auto,
-            trace: &mut self.trace,
-        }
-    }
+/// A problem as the checker sees it, and the part of it that a solver sees.
+#[derive(Clone, Copy)]
+struct Task<'a> {
+    whole: &'a Transport,
+    part: &'a Restriction,
+    /// The verdict, once there is one.
+    feasible: Option<&'a Feasible>,
+}
 
-    fn solve(&mut self) -> Result<Outcome, Stop> {
-        self.trace.control().check()?;
-        let live = Restriction::live(self.transport, &[]);
-        let part = &live.transport;
-        let representable = [part.supply(), part.demand()]
+/// The accepted answer; or why there is none, and the last iterate if there was one.
+type Ending = Result<Solution, (Stop, Option<Box<Solution>>)>;
+
+impl Run<'_> {
+    fn solve(&mut self, whole: &Transport) -> Result<Outcome, Stop> {
+        self.settings.control.check()?;
+        let live = Restriction::live(whole, &[]);
+        let is_representable = [live.transport.supply(), live.transport.demand()]
             .iter()
             .all(|weights| weights.least_share() >= LEAST_SHARE);
         let warm = self.settings.warm_start.as_deref().filter(|logs| {
-            logs.len() == self.transport.demand().len() && logs.iter().all(|log| log.is_finite())
+            logs.len() == whole.demand().len() && logs.iter().all(|log| log.is_finite())
         });
-        let warm = warm.map(|logs| live.restrict(Beta::from_logs(logs)));
-        let opens = representable && matches!(self.settings.method, Method::Auto | Method::Newton);
-        let may_stay = part.is_stationary() && part.moves().has_diagonal();
-        let mut attempt = if opens {
-            self.fast().before_verdict(part, warm, may_stay)?
-        } else {
-            Attempt::from(
-                warm.unwrap_or_else(|| Beta::from_values(&vec![1.0; part.demand().len()])),
-            )
+        let mut search = self.search(&live, warm.map(Beta::from_logs));
+        let mut task = Task {
+            whole,
+            part: &live,
+            feasible: None,
         };
-        let is_reversible = attempt.converged_by == Some(sweeps::SYMMETRIC)
-            && may_stay
-            && self.transport.supply().least_share() > 0.0;
-        let zeros = if is_reversible {
-            Zeros::NoneBySymmetry
-        } else {
-            Zeros::ToProve
-        };
-        if let Some(solution) = self.accept(self.transport, &live, &attempt, zeros) {
-            return Ok(Outcome::Optimal(solution));
-        }
-        let hint = (opens && !may_stay).then(|| live.whole_rows(self.transport, &attempt.beta));
-        attempt.beta = live.extend(attempt.beta);
-        drop(live);
-        match self.verdict(hint, attempt.converged_by.is_some()) {
-            Verdict::Feasible(feasible) if representable => Ok(self.finish(feasible, attempt)),
-            Verdict::Feasible(_) => Err(Stop::Stalled("a completion exists, but with weights over more than 305 orders of magnitude its entries do not fit an f64".into())),
-            Verdict::Infeasible(obstruction) => Ok(Outcome::Infeasible(obstruction)),
-            Verdict::Stopped(why) => Err(why),
-        }
-    }
-
-    /// The verdict, from the rows found so far. If they are `close`, their repair may settle it.
-    fn verdict(&self, rows: Option<Vec<f64>>, close: bool) -> Verdict {
-        let repaired = rows
-            .as_deref()
-            .filter(|_| close)
-            .and_then(|rows| repair(self.transport, rows));
-        match repaired.and_then(|flow| check_flow(self.transport, flow).ok()) {
-            Some(feasible) => Verdict::Feasible(feasible),
-            None => decide(self.transport, rows.as_deref(), self.trace.control()),
-        }
-    }
-
-    /// The solution of an `attempt` that has converged, if the checker agrees.
-    fn accept(
-        &mut self,
-        whole: &Transport,
-        part: &Restriction,
-        attempt: &Attempt,
-        zeros: Zeros,
-    ) -> Option<Solution> {
-        let method = attempt.converged_by?;
-        let solution = self.judge(whole, part, &attempt.beta, zeros);
-        if let Some(flaw) = &solution.assessment.flaw {
-            log::debug!("{method} converged, but {flaw}");
-            return None;
-        }
-        self.method = method;
-        Some(solution)
-    }
-
-    /// The fast methods, unless they are `spent`, and then careful Newton steps.
-    fn newton(
-        &mut self,
-        whole: &Transport,
-        free: &Restriction,
-        mut beta: Beta,
-        spent: bool,
-        zeros: Zeros,
-    ) -> (Option<Solution>, Result<(), Stop>) {
-        self.method = Method::Newton.name();
-        // A stop is met again at the first careful step.
-        if !spent && let Ok(attempt) = self.fast().in_interior(&free.transport, beta.clone()) {
-            match self.accept(whole, free, &attempt, zeros) {
-                Some(solution) => return (Some(solution), Ok(())),
-                None => beta = attempt.beta,
+        let mut hint = None;
+        if is_representable && matches!(self.settings.method, Method::Auto | Method::Newton) {
+            match self.run_stages(BEFORE_VERDICT, &mut search, task) {
+                Ok(solution) => return Ok(Outcome::Optimal(solution)),
+                Err(Handover::Stopped(why)) => return Err(why),
+                Err(Handover::VerdictIsFree) => {}
+                Err(_) => hint = Some(live.whole_rows(whole, search.beta())),
             }
         }
-        let ended =
-            newton::careful::minimise(&free.transport, &mut beta, self.tolerance, &mut self.trace);
-        (Some(self.judge(whole, free, &beta, zeros)), ended)
-    }
-
-    /// Runs the solver proper, on the moves that some solution uses.
-    fn finish(&mut self, feasible: Feasible, attempt: Attempt) -> Outcome {
+        let feasible = match self.verdict(whole, hint, search.was_refused) {
+            Verdict::Feasible(feasible) if is_representable => feasible,
+            Verdict::Feasible(_) => return Err(Stop::Stalled("a completion exists, but with weights over more than 305 orders of magnitude its entries do not fit an f64".into())),
+            Verdict::Infeasible(obstruction) => return Ok(Outcome::Infeasible(obstruction)),
+            Verdict::Stopped(why) => return Err(why),
+        };
         log::debug!(
             "feasible, with {} forced zeros",
             feasible.forced_zeros.len()
         );
-        let whole = feasible.raised(self.transport);
-        let Feasible {
-            flow,
-            rounded,
-            forced_zeros,
-            ..
-        } = feasible;
-        let raised_by = rounded.then_some(flow);
-        let free = Restriction::live(&whole, &forced_zeros);
-        let (zeros, beta) = (Zeros::Known(&forced_zeros), free.restrict(attempt.beta));
-        let (last, ended) = match self.settings.method {
-            Method::Auto | Method::Newton => {
-                let spent = attempt.converged_by.is_some() && !rounded && forced_zeros.is_empty();
-                self.newton(&whole, &free, beta, spent, zeros)
-            }
-            Method::AlphaBeta => self.alpha_beta(&whole, &free, &beta, zeros),
-            Method::Conic => {
-                let (log_beta, ended) =
-                    conic::log_beta(&free.transport, self.tolerance, &mut self.trace);
-                let finite = log_beta.filter(|logs| logs.iter().all(|log| log.is_finite()));
-                (
-                    finite.map(|logs| self.judge(&whole, &free, &Beta::from_logs(&logs), zeros)),
-                    ended,
-                )
-            }
-        };
-        let last = last.map(|solution| Solution {
-            raised_by,
-            ..solution
-        });
-        match (last, ended) {
-            (Some(solution), _) if solution.assessment.flaw.is_none() => Outcome::Optimal(solution),
-            (last, Err(why)) => Outcome::Stopped { why, last },
-            (last, Ok(())) => {
-                let flaw = last
-                    .as_ref()
-                    .and_then(|solution| solution.assessment.flaw.as_deref())
-                    .unwrap_or("it is not finite");
-                Outcome::Stopped {
-                    why: Stop::Stalled(format!(
-                        "the checker refused the answer of {}: {flaw}",
-                        self.method
-                    )),
-                    last,
-                }
-            }
+        let (raised, free) = (feasible.raised(whole), std::cell::OnceCell::new());
+        (task.whole, task.feasible) = (&raised, Some(&feasible));
+        let mut search = search;
+        if feasible.rounded || !feasible.forced_zeros.is_empty() {
+            task.part = free.get_or_init(|| Restriction::live(&raised, &feasible.forced_zeros));
+            search = self.search(task.part, Some(live.extend(search.beta().clone())));
         }
+        search.is_interior = true;
+        let ending = match self.settings.method {
+            Method::Auto | Method::Newton => self.newton(search, task),
+            Method::AlphaBeta => self.alpha_beta(search.beta(), task),
+            Method::Conic => self.conic(task),
+        };
+        let finish = |mut solution: Solution| {
+            solution.assessment.rounded = feasible.rounded;
+            solution.raised_by = feasible.rounded.then_some(feasible.flow);
+            solution
+        };
+        Ok(match ending {
+            Ok(solution) => Outcome::Optimal(finish(solution)),
+            Err((why, last)) => Outcome::Stopped {
+                why,
+                last: last.map(|last| finish(*last)),
+            },
+        })
+    }
+
+    /// A search on `part`, from a β of the whole.
+    fn search<'p>(&self, part: &'p Restriction, start: Option<Beta>) -> Search<'p> {
+        let start = start.map(|beta| part.restrict(beta));
+        let is_auto = self.settings.method == Method::Auto;
+        Search::new(&part.transport, start, self.settings.tolerance(), is_auto)
+    }
+
+    /// The first answer of the `stages` that the checker accepts, or the last one's reason.
+    fn run_stages(
+        &mut self,
+        stages: &[Stage],
+        search: &mut Search,
+        task: Task,
+    ) -> Result<Solution, Handover> {
+        let is_auto = self.settings.method == Method::Auto;
+        let is_wanted =
+            |stage: &&Stage| is_auto || !matches!(stage, Stage::ClosedForm | Stage::Symmetric);
+        let mut reason = Handover::NoClosedForm;
+        for &stage in stages.iter().filter(is_wanted) {
+            reason = match search.run(stage, &mut self.trace) {
+                Ok(()) => match self.judge(task, search.beta()) {
+                    Solution { assessment, .. } if assessment.flaw.is_some() => {
+                        search.was_refused = true;
+                        Handover::Refused(assessment.flaw.unwrap_or_default())
+                    }
+                    solution => {
+                        self.method = if is_auto { stage.name() } else { self.method };
+                        return Ok(solution);
+                    }
+                },
+                Err(stopped @ Handover::Stopped(_)) => return Err(stopped),
+                Err(reason) => reason,
+            };
+            log::debug!("{stage:?} hands over: {reason}");
+        }
+        Err(reason)
+    }
+
+    /// The verdict, from the rows found so far. If they are `close`, their repair may settle it.
+    fn verdict(&self, whole: &Transport, rows: Option<Vec<f64>>, close: bool) -> Verdict {
+        let repaired = rows
+            .as_deref()
+            .filter(|_| close)
+            .and_then(|rows| repair(whole, rows));
+        match repaired.and_then(|flow| check_flow(whole, flow).ok()) {
+            Some(feasible) => Verdict::Feasible(feasible),
+            None => decide(whole, rows.as_deref(), &self.settings.control),
+        }
+    }
+
+    fn newton(&mut self, mut search: Search, task: Task) -> Ending {
+        self.method = Method::Newton.name();
+        self.run_stages(AFTER_VERDICT, &mut search, task)
+            .or_else(|reason| self.conclude(self.judge(task, search.beta()), Err(reason.into())))
     }
 
     /// The iteration only sees the residual, so it goes on to smaller ones while the checker objects.
-    fn alpha_beta(
-        &mut self,
-        whole: &Transport,
-        free: &Restriction,
-        start: &Beta,
-        zeros: Zeros,
-    ) -> (Option<Solution>, Result<(), Stop>) {
-        let mut beta = start
+    fn alpha_beta(&mut self, start: &Beta, task: Task) -> Ending {
+        let transport = &task.part.transport;
+        let warm = start
             .values()
-            .unwrap_or_else(|| vec![1.0; free.transport.demand().len()]);
-        let mut target = 0.5 * self.tolerance;
+            .filter(|_| self.settings.warm_start.is_some());
+        let mut beta = warm.unwrap_or_else(|| vec![1.0; transport.demand().len()]);
+        let mut goal = 0.5 * self.settings.tolerance();
         loop {
-            let ended = alpha_beta::iterate(&free.transport, &mut beta, target, &mut self.trace);
-            let solution = self.judge(whole, free, &Beta::from_values(&beta), zeros);
-            target *= 0.1;
-            if ended.is_err() || solution.assessment.flaw.is_none() || target < f64::EPSILON {
-                return (Some(solution), ended);
+            let ended = alpha_beta::iterate(transport, &mut beta, goal, &mut self.trace);
+            let solution = self.judge(task, &Beta::from_values(&beta));
+            goal *= 0.1;
+            if ended.is_err() || solution.assessment.flaw.is_none() || goal < f64::EPSILON {
+                return self.conclude(solution, ended);
             }
         }
     }
 
+    fn conic(&mut self, task: Task) -> Ending {
+        let tolerance = self.settings.tolerance();
+        let (log_beta, ended) = conic::log_beta(&task.part.transport, tolerance, &mut self.trace);
+        match log_beta.filter(|logs| logs.iter().all(|log| log.is_finite())) {
+            Some(logs) => self.conclude(self.judge(task, &Beta::from_logs(&logs)), ended),
+            None => {
+                let diverged = Stop::Stalled("Clarabel's iterates diverged".into());
+                Err((ended.err().unwrap_or(diverged), None))
+            }
+        }
+    }
+
+    /// The checker has the last word, however the solver `ended`.
+    fn conclude(&self, last: Solution, ended: Result<(), Stop>) -> Ending {
+        let Some(flaw) = &last.assessment.flaw else {
+            return Ok(last);
+        };
+        let refused = format!("the checker refused the answer of {}: {flaw}", self.method);
+        let why = ended.err().unwrap_or(Stop::Stalled(refused));
+        Err((why, Some(last.into())))
+    }
+
     /// The matrix of a part's β, as the checker sees it.
-    fn judge(&self, whole: &Transport, part: &Restriction, beta: &Beta, zeros: Zeros) -> Solution {
-        let shares = part.whole_rows(whole, beta);
-        let log_beta = part.whole_logs(beta);
-        let assessment = assess_rows(whole, &shares, &log_beta, zeros, self.tolerance);
+    fn judge(&self, task: Task, beta: &Beta) -> Solution {
+        let probabilities = task.part.whole_rows(task.whole, beta);
+        let log_beta = task.part.whole_logs(beta);
+        let assessment = assess_rows(
+            task.whole,
+            &probabilities,
+            &log_beta,
+            || task.feasible.map(|feasible| feasible.forced_zeros.clone()),
+            self.settings.tolerance(),
+        );
         Solution {
-            matrix: Sparse::new(whole.moves().clone(), shares),
+            matrix: Sparse::new(task.whole.moves().clone(), probabilities),
             log_beta,
             raised_by: None,
             law: Vec::new(),

@@ -7,6 +7,11 @@ use maxchain_model::words::by_name;
 use maxchain_numerics::Control;
 use serde::{Deserialize, Serialize};
 
+/// The error of an entry, beside its size, may be this many tolerances.
+pub(crate) const ERROR_FACTOR: f64 = 1e4;
+/// The change that makes one move's flow exact may be this many. It sums many states' residuals.
+pub(crate) const IMBALANCE_FACTOR: f64 = 100.0;
+
 /// How to find the chain of greatest entropy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -57,7 +57,7 @@ impl<'a> Trace<'a> {
     }
 }
 
-/// The worst relative miss of `sums` against `wanted`; infinite if one is NaN.
-pub(crate) fn worst_miss(sums: impl Iterator<Item = f64>, wanted: &[f64]) -> f64 {
-    greatest_magnitude(sums.zip(wanted).map(|(sum, wanted)| sum / wanted - 1.0))
+/// The worst relative residual of `sums` against `targets`; infinite if one is NaN.
+pub(crate) fn worst_residual(sums: impl Iterator<Item = f64>, targets: &[f64]) -> f64 {
+    greatest_magnitude(sums.zip(targets).map(|(sum, target)| sum / target - 1.0))
 }

@@ -3,7 +3,7 @@
 use maxchain_maxent::{Method, Outcome, Settings, Solution, assess, scale};
 use maxchain_model::{Graph, Labels, Labyrinth, Transport, Weights};
 use maxchain_numerics::exact::{IBig, Whole};
-use maxchain_numerics::{Pattern, Sparse};
+use maxchain_numerics::{Control, Pattern, Sparse};
 
 const BRIDGE: &[(u32, u32)] = &[(0, 0), (0, 1), (1, 0), (1, 2), (2, 1), (2, 2)];
 
@@ -56,9 +56,17 @@ fn flaw(transport: &Transport, beta: &[f64], used: impl Fn(u32, u32) -> bool) ->
     };
     let matrix = Sparse::new(moves.clone(), moves.pairs().map(share).collect());
     let log_beta: Vec<f64> = beta.iter().map(|beta| beta.ln()).collect();
-    assess(transport, &matrix, &log_beta, None, 1e-10)
-        .flaw
-        .expect("the matrix is wrong")
+    assess(
+        transport,
+        &matrix,
+        &log_beta,
+        None,
+        1e-10,
+        &Control::default(),
+    )
+    .unwrap()
+    .flaw
+    .expect("the matrix is wrong")
 }
 
 #[test]

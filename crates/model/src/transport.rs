@@ -1,6 +1,6 @@
 //! The one scaling problem that labyrinths, priors and known entries all reduce to.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use maxchain_numerics::Pattern;
 use maxchain_numerics::routing::Sums;
@@ -18,6 +18,7 @@ pub struct Transport {
     kernel: Option<Arc<Vec<f64>>>,
     supply: Weights,
     demand: Weights,
+    is_symmetric: Arc<OnceLock<bool>>,
 }
 
 impl Transport {
@@ -43,6 +44,7 @@ impl Transport {
             kernel,
             supply,
             demand,
+            is_symmetric: Arc::default(),
         }
     }
 
@@ -96,5 +98,11 @@ impl Transport {
     /// Whether rows and columns are the same states with the same weights, as in a labyrinth.
     pub fn is_stationary(&self) -> bool {
         self.supply.same_as(&self.demand)
+    }
+
+    /// Whether the problem is its own transpose and has no prior, so that its answer is reversible.
+    pub fn is_symmetric(&self) -> bool {
+        let find = || self.kernel.is_none() && self.is_stationary() && self.moves.is_symmetric();
+        *self.is_symmetric.get_or_init(find)
     }
 }

@@ -6,6 +6,7 @@
 
 use crate::exact::{IBig, Integers, Whole, bit_length, decode};
 use crate::forest::Forest;
+use crate::parallel::tabulate;
 use crate::{RowFlow, with_whole};
 
 /// The total of [lifted](Sums::lift) weights is near 2 to this power, which leaves room below it
@@ -42,6 +43,17 @@ pub struct Corrections {
     pub of_links: Vec<f64>,
     /// Whether every tree's sums then hold exactly.
     pub closed: bool,
+}
+
+impl Corrections {
+    /// The size of each correction beside its link's flow. A link at the edge of underflow is
+    /// measured against 10⁻²⁹⁰ of its row.
+    pub fn relative_sizes(&self, flow: RowFlow, forest: &Forest) -> Vec<f64> {
+        tabulate(self.of_links.len(), 4, |link| {
+            let faint = 1e-290 * flow.weights[forest.links[link].row()];
+            self.of_links[link].abs() / forest.flows[link].max(faint)
+        })
+    }
 }
 
 /// A flow in whole numbers: the exact sums times 2^`shift`.

@@ -1,7 +1,7 @@
 //! A flow as row weights times row-stochastic shares.
 
-use crate::Pattern;
-use crate::parallel::sum_blocks;
+use crate::parallel::tabulate;
+use crate::{CompensatedSum, Pattern};
 
 /// A flow given row by row: J(d, e) = `weights[d]` · `shares[entry]`.
 #[derive(Clone, Copy, Debug)]
@@ -48,12 +48,17 @@ impl RowFlow<'_> {
             .sum()
     }
 
-    /// The flow into each column.
+    /// The flow into each column, with no more rounding in a long column than in a short one.
     pub fn column_sums(&self) -> Vec<f64> {
-        sum_blocks(self.pattern.scatter_blocks().map(|rows| {
-            let mut sums = vec![0.0; self.pattern.cols()];
-            rows.for_each(|row| self.row(row).for_each(|(col, amount)| sums[col] += amount));
+        let blocks = self.pattern.scatter_blocks().map(|rows| {
+            let mut sums = vec![CompensatedSum::default(); self.pattern.cols()];
+            rows.for_each(|row| {
+                self.row(row)
+                    .for_each(|(col, amount)| sums[col].add(amount))
+            });
             sums
-        }))
+        });
+        let of_column = |col: usize| blocks.iter().map(|sums| sums[col].value()).sum();
+        tabulate(self.pattern.cols(), 2, of_column)
     }
 }

@@ -31,6 +31,26 @@ pub fn compensated_sum(terms: impl IntoIterator<Item = f64>) -> f64 {
     sum.value()
 }
 
+/// The sum of `term` over `items`, by halves (Higham 1993). It is as fast as a plain sum, whose
+/// rounding grows with the number of terms and at a hub would pass any tolerance.
+#[inline(always)]
+pub fn pairwise_sum<T: Copy>(items: &[T], term: impl Fn(T) -> f64 + Copy) -> f64 {
+    #[inline(never)]
+    fn by_halves<T: Copy>(items: &[T], term: impl Fn(T) -> f64 + Copy) -> f64 {
+        let (first, second) = items.split_at(items.len() / 16 * 8);
+        pairwise_sum(first, term) + pairwise_sum(second, term)
+    }
+    if items.len() > 512 {
+        return by_halves(items, term);
+    }
+    let (eights, rest) = items.as_chunks::<8>();
+    let sum = eights.iter().fold(0.0, |sum, items| {
+        let [a, b, c, d, e, f, g, h] = items.map(term);
+        sum + (((a + b) + c + d) + ((e + f) + g + h))
+    });
+    rest.iter().fold(sum, |sum, &item| sum + term(item))
+}
+
 /// The sum of the products, in four lanes that need not wait for each other.
 #[inline]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -53,4 +73,10 @@ pub fn greatest_magnitude(values: impl Iterator<Item = f64>) -> f64 {
 #[test]
 fn a_small_term_survives_cancellation() {
     assert_eq!(compensated_sum([1.0, 1e-30, -1.0]), 1e-30);
+}
+
+#[test]
+fn a_million_equal_terms_lose_no_digits() {
+    let sum = pairwise_sum(&vec![0.1; 1_000_000], |term| term);
+    assert!((sum / 1e5 - 1.0).abs() < 2e-15, "{sum}");
 }

@@ -81,8 +81,15 @@ impl Kind for Reduced<'_> {
             ) => {
                 let (transport, matrix) = (labyrinth()?.transport(), self.inner(chain));
                 require_moves(&matrix, transport.moves())?;
-                let assessment =
-                    assess(&transport, &matrix, log_beta, raised_by.as_ref(), tolerance);
+                let assessment = assess(
+                    &transport,
+                    &matrix,
+                    log_beta,
+                    raised_by.as_ref(),
+                    tolerance,
+                    &Default::default(),
+                )
+                .map_err(refuse)?;
                 if let Some(flaw) = assessment.flaw {
                     return Err(refuse(flaw));
                 }

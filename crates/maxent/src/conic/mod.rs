@@ -12,7 +12,7 @@ use maxchain_numerics::{RowFlow, Stop};
 pub(crate) use program::{Point, Program, by_columns};
 
 use crate::beta::Beta;
-use crate::trace::{Trace, worst_miss};
+use crate::trace::{Trace, worst_residual};
 
 /// log β for a feasible `transport` with positive sums and no forced zero.
 ///
@@ -55,7 +55,7 @@ pub(crate) fn log_beta(
             weights: &supply,
             shares: &Beta::from_logs(&logs).rows(transport),
         };
-        let residual = worst_miss(flow.column_sums().into_iter(), &demand);
+        let residual = worst_residual(flow.column_sums().into_iter(), &demand);
         (residual / (0.1 * tolerance), logs)
     };
     program.solve(moves, trace, read)

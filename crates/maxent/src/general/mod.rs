@@ -150,7 +150,15 @@ impl General {
             let residual = check::residual(rules, &candidate);
             let matrix = Sparse::new(rules.free.clone(), candidate.shares);
             let raised_by = evidence.raised_by.as_ref();
-            let scaled = crate::assess(transport, &matrix, &candidate.values, raised_by, tolerance);
+            let scaled = crate::assess(
+                transport,
+                &matrix,
+                &candidate.values,
+                raised_by,
+                tolerance,
+                &Default::default(),
+            )
+            .expect("nothing stops it");
             let missed = || format!("the constraints are missed by {residual:.1e}");
             return Assessment {
                 residual: residual.max(scaled.residual),

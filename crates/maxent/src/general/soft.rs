@@ -97,7 +97,7 @@ impl<'a> Iterate<'a> {
                 break;
             }
             if residual < 1e-3 && count >= best_at + 4 {
-                laplacian.make_exact();
+                laplacian.make_exact(&links);
             }
             let (weights, shares) = self.hessian(&links, damping.min(residual * FIRST_DAMPING));
             let flow = RowFlow {

@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::Pattern;
 use crate::parallel::Blocks;
+use crate::{Pattern, compensated_sum, pairwise_sum};
+
+/// The rounding of a plain sum over a longer row would show in the residual.
+const LONG_ROW: usize = 512;
 
 /// Compressed rows, whose columns may come in any order.
 ///
@@ -126,7 +129,11 @@ impl<'a> Rows<'a> {
         if let Some(values) = &self.values {
             for (out, entries) in out.iter_mut().zip(self.ranges(first)) {
                 let terms = self.indices[entries.clone()].iter().zip(&values[entries]);
-                *out = terms.map(|(&col, value)| value * at(col)).sum();
+                let terms = terms.map(|(&col, value)| value * at(col));
+                *out = match terms.len() {
+                    ..=LONG_ROW => terms.sum(),
+                    _ => compensated_sum(terms),
+                };
             }
             return;
         }
@@ -139,7 +146,7 @@ impl<'a> Rows<'a> {
                     match ends[0] - start {
                         $($short => sum_run::<$short>(start, ends, cols, at, out),)*
                         length => {
-                            out[0] = sum_long(&cols[..length as usize], at);
+                            out[0] = pairwise_sum(&cols[..length as usize], at);
                             1
                         }
                     }
@@ -171,14 +178,4 @@ fn sum_run<const N: usize>(
         done += 1;
     }
     done
-}
-
-#[inline(always)]
-fn sum_long(cols: &[u32], at: impl Fn(u32) -> f64) -> f64 {
-    let (eights, rest) = cols.as_chunks::<8>();
-    let sum = eights.iter().fold(0.0, |sum, cols| {
-        let [a, b, c, d, e, f, g, h] = cols.map(&at);
-        sum + (((a + b) + c + d) + ((e + f) + g + h))
-    });
-    rest.iter().fold(sum, |sum, &col| sum + at(col))
 }

@@ -19,6 +19,8 @@ pub struct TwoWay<'a> {
     pub cols: Vec<u32>,
     /// What kind of graph the pattern is.
     pub shape: Shape,
+    /// The pattern's layers, if the order came from them.
+    pub layers: Option<Layers>,
 }
 
 impl<'a> TwoWay<'a> {
@@ -27,15 +29,15 @@ impl<'a> TwoWay<'a> {
         let given = Kernel::new(pattern, values);
         let as_given = |len: usize| (0..len as u32).collect::<Vec<_>>();
         let (mut rows, mut cols) = (as_given(pattern.rows()), as_given(pattern.cols()));
-        let (forward, backward, shape) = match &given.storage {
+        let (forward, backward, shape, layers) = match &given.storage {
             Storage::Dense(bits) => {
                 let backward = Kernel::dense(bits.transpose());
-                (given, backward, Shape::Expander)
+                (given, backward, Shape::Expander, None)
             }
             Storage::Sparse(_) if pattern.len() <= FEW_ENTRIES => {
                 let backward =
                     Rows::transposed(pattern, values, &rows, &cols, &pattern.column_lengths());
-                (given, Kernel::sparse(backward), Shape::Thin)
+                (given, Kernel::sparse(backward), Shape::Thin, None)
             }
             Storage::Sparse(_) => {
                 let (layers, lengths) = (Layers::of(pattern), pattern.column_lengths());
@@ -49,6 +51,7 @@ impl<'a> TwoWay<'a> {
                     Kernel::sparse(forward),
                     Kernel::sparse(backward),
                     layers.shape,
+                    Some(layers),
                 )
             }
         };
@@ -58,6 +61,7 @@ impl<'a> TwoWay<'a> {
             rows,
             cols,
             shape,
+            layers,
         }
     }
 

@@ -23,6 +23,11 @@ const LEAST_HOLD: f64 = 0.03;
 /// The share of the columns' leaks that the factor gets, since they will fall while it is kept.
 const KEPT_LEAK: f64 = 0.02;
 
+/// The factor takes only numbers between about 10⁻²⁹² and 10²⁹². Flows are scaled to this total,
+/// which puts every state's own within that range, and lighter links are raised to the least.
+const TOTAL: f64 = 1e100;
+const LEAST_LINK: f64 = 1e-280;
+
 /// A coarse graph that is built once it is needed, and kept while the flow changes little.
 pub(super) struct KeptCoarse {
     is_needed: bool,
@@ -80,7 +85,7 @@ impl KeptCoarse {
 pub(super) struct Coarse {
     /// The group of each column.
     group: Vec<u32>,
-    /// Takes the flows to a total of 1, which keeps the factor's arithmetic in range.
+    /// Takes the flows to the [`TOTAL`].
     scale: f64,
     factor: approx_chol::Factor<f64>,
     values: Vec<f64>,
@@ -96,7 +101,7 @@ impl Coarse {
         inflow: &[f64],
         leaks: &[f64],
     ) -> Result<Self, Stop> {
-        let (rows, scale) = (outflow.len(), inflow.iter().sum::<f64>().recip());
+        let (rows, scale) = (outflow.len(), TOTAL / inflow.iter().sum::<f64>());
         let links =
             flows.map(|(row, col, amount)| (row as u32, (rows + col) as u32, amount * scale));
         let volumes = outflow.iter().chain(inflow).map(|volume| volume * scale);
@@ -122,7 +127,7 @@ impl Coarse {
             .into_iter()
             .zip(&volumes);
         let leaks: Vec<f64> = leaks
-            .map(|(leak, volume)| KEPT_LEAK * leak * scale + volume * DAMPING)
+            .map(|(leak, volume)| (KEPT_LEAK * leak * scale + volume * DAMPING).max(LEAST_LINK))
             .collect();
         let failed = |error: &dyn std::fmt::Display| {
             Stop::Stalled(format!("the Newton system could not be factored: {error}"))
@@ -214,7 +219,7 @@ fn contract(links: impl Iterator<Item = (u32, u32, f64)>, groups: &Components) -
     links.for_each(|(a, b, weight)| {
         let (a, b) = (groups.of[a as usize], groups.of[b as usize]);
         if a != b {
-            crossing.push((a.min(b), a.max(b), weight));
+            crossing.push((a.min(b), a.max(b), weight.max(LEAST_LINK)));
         }
     });
     Sparse::from_triplets(groups.count, groups.count, crossing.iter().copied())

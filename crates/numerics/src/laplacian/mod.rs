@@ -44,8 +44,7 @@ pub enum Wanted<'a> {
 }
 
 /// Solves a sequence of systems on one pattern, reusing what it can.
-pub struct BipartiteLaplacian<'a> {
-    pattern: &'a Pattern,
+pub struct BipartiteLaplacian {
     solver: Solver,
     elimination_refused: bool,
 }
@@ -55,14 +54,14 @@ enum Solver {
     Iterative(Iterative),
 }
 
-impl<'a> BipartiteLaplacian<'a> {
+impl BipartiteLaplacian {
     /// Chooses a solver from the shape of `pattern`.
-    pub fn new(pattern: &'a Pattern) -> Self {
+    pub fn new(pattern: &Pattern) -> Self {
         Self::with_layers(pattern, &Layers::of(pattern))
     }
 
     /// As [`new`](Self::new), when the layers are known.
-    pub fn with_layers(pattern: &'a Pattern, layers: &Layers) -> Self {
+    pub fn with_layers(pattern: &Pattern, layers: &Layers) -> Self {
         let banded =
             (layers.shape == Shape::Thin).then(|| layers.order.iter().rev().copied().collect());
         let direct =
@@ -74,7 +73,6 @@ impl<'a> BipartiteLaplacian<'a> {
         // Merely ordering a large expander takes longer than many solves, and cannot be interrupted.
         let is_hopeless = layers.shape == Shape::Expander && layers.order.len() > 20_000;
         Self {
-            pattern,
             solver,
             elimination_refused: is_hopeless,
         }
@@ -85,16 +83,15 @@ impl<'a> BipartiteLaplacian<'a> {
         matches!(self.solver, Solver::Direct(_))
     }
 
-    /// Makes later solves exact, if the fill allows. Returns whether that changed anything.
-    pub fn make_exact(&mut self) -> bool {
+    /// Makes later solves on `pattern` exact, if the fill allows.
+    pub fn make_exact(&mut self, pattern: &Pattern) {
         if self.is_exact() || self.elimination_refused {
-            return false;
+            return;
         }
-        match Direct::new(self.pattern, None, LAST_RESORT_WORK) {
+        match Direct::new(pattern, None, LAST_RESORT_WORK) {
             Some(direct) => self.solver = Solver::Direct(direct),
             None => self.elimination_refused = true,
         }
-        self.is_exact()
     }
 
     /// The y that makes the `wanted` changes in `flow`, whose shares sum to 1 in each row. An
@@ -116,13 +113,12 @@ impl<'a> BipartiteLaplacian<'a> {
     /// column. Both sides must have the same total on each connected part.
     pub fn solve(
         &mut self,
+        pattern: &Pattern,
         flows: &[f64],
-        row_rhs: &[f64],
-        col_rhs: &[f64],
+        [row_rhs, col_rhs]: [&[f64]; 2],
         accuracy: f64,
         control: &Control,
     ) -> Result<(Vec<f64>, Vec<f64>), Stop> {
-        let pattern = self.pattern;
         let weights: Vec<f64> = (0..pattern.rows())
             .map(|row| flows[pattern.range(row)].iter().sum())
             .collect();
@@ -194,12 +190,17 @@ mod tests {
             Solver::Iterative(Iterative::new(true)),
         ] {
             let mut laplacian = BipartiteLaplacian {
-                pattern: &pattern,
                 solver,
                 elimination_refused: false,
             };
             let (x, y) = laplacian
-                .solve(&flows, &row_rhs, &col_rhs, 1e-10, &Control::default())
+                .solve(
+                    &pattern,
+                    &flows,
+                    [&row_rhs, &col_rhs],
+                    1e-10,
+                    &Control::default(),
+                )
                 .unwrap();
             let mut missing = [row_rhs.clone(), col_rhs.clone()];
             for ((row, col), flow) in pattern.pairs().zip(&flows) {

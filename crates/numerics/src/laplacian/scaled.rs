@@ -15,8 +15,10 @@ use crate::{Control, Stop};
 const DAMPING: f64 = 1e-12;
 
 /// A flow by its factors, in the order of a [`TwoWay`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct ScaledFlow<'a> {
+    /// K.
+    pub kernel: &'a TwoWay<'a>,
     /// The factor of each row.
     pub alpha: &'a [f64],
     /// The factor of each column.
@@ -28,16 +30,15 @@ pub struct ScaledFlow<'a> {
 }
 
 /// Solves a sequence of systems on one kernel, reusing what it can.
-pub struct ScaledLaplacian<'a> {
-    kernel: &'a TwoWay<'a>,
+pub struct ScaledLaplacian {
     coarse: KeptCoarse,
 }
 
-impl<'a> ScaledLaplacian<'a> {
+impl ScaledLaplacian {
     /// Chooses a preconditioner from the kernel's shape.
-    pub fn new(kernel: &'a TwoWay<'a>) -> Self {
+    pub fn new(kernel: &TwoWay) -> Self {
         let coarse = KeptCoarse::new(kernel.shape != Shape::Expander, 200, 200);
-        Self { kernel, coarse }
+        Self { coarse }
     }
 
     /// The y that makes the `wanted` changes in the column sums of `flow`, with the error reduced
@@ -54,6 +55,7 @@ impl<'a> ScaledLaplacian<'a> {
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
         let ScaledFlow {
+            kernel,
             alpha,
             beta,
             outflow,
@@ -61,7 +63,7 @@ impl<'a> ScaledLaplacian<'a> {
         } = flow;
         let TwoWay {
             forward, backward, ..
-        } = self.kernel;
+        } = kernel;
         let stiffness = tabulate(alpha.len(), 2, |row| alpha[row] / outflow[row] * alpha[row]);
         let leak = |col: usize| DAMPING * inflow[col] + wanted[col].abs() / reach;
         let leaks = tabulate(beta.len(), 2, leak);
@@ -118,7 +120,7 @@ impl<'a> ScaledLaplacian<'a> {
                     (row, col, alpha[row] * value * beta[col])
                 };
                 Some(Coarse::new(
-                    self.kernel.entries()?.map(amount),
+                    kernel.entries()?.map(amount),
                     outflow,
                     inflow,
                     &leaks,
