@@ -29,6 +29,7 @@ pub fn labyrinth((graph, weights): &(PathBuf, Option<PathBuf>), choice: u8) {
         adjacency: bit(0),
         prior: bit(1),
         header: bit(2).then_some(bit(3)),
+        columns: bit(5).then(|| ["2,1", "a,b,c"][usize::from(bit(6))].parse().unwrap()),
         undirected: bit(4),
         stay: bit(4),
     };

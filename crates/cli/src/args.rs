@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, ArgGroup, Args, Parser, Subcommand};
+use maxchain::formats::Columns;
 use maxchain::{AnalysisOptions, Assume, Backend, Construction, Method, Test};
 
 /// Completes a partially known stationary Markov chain by maximum entropy, with certified verdicts.
@@ -118,7 +119,7 @@ pub struct Input {
     /// The hypotheses for a table: the paper's H1 and H2, H1 alone, or none
     #[arg(long, default_value = "paper", value_parser = choice(&Assume::ALL, Assume::name))]
     pub assume: Assume,
-    /// The allowed moves, as an edge list or Matrix Market
+    /// The allowed moves, as an edge list, Matrix Market, DIMACS or TNTP
     #[arg(long, value_name = "FILE")]
     pub graph: Option<PathBuf>,
     /// The allowed moves, as a square table
@@ -145,6 +146,9 @@ pub struct Input {
     /// Whether an edge list's first row names its columns
     #[arg(long, conflicts_with = "table", value_parser = choice(&[true, false], yes_or_no))]
     pub header: Option<bool>,
+    /// An edge list's columns, by name or by number from 1
+    #[arg(long, value_name = "FROM,TO[,VALUE]", conflicts_with_all = ["table", "adjacency"])]
+    pub columns: Option<Columns>,
 }
 
 const GRAPHS: [&str; 2] = ["graph", "adjacency"];
@@ -263,7 +267,7 @@ pub struct Subject {
         help_heading = "Problem",
         conflicts_with_all = [
             "known_weights", "assume", "stationary", "parry", "soft", "prior", "undirected", "stay",
-            "header", "method", "tolerance",
+            "method", "tolerance",
         ]
     )]
     pub chain: Option<PathBuf>,
@@ -314,9 +318,12 @@ pub struct Simulate {
 
 #[derive(Debug, Args)]
 pub struct Estimate {
-    /// Observed paths: one label a line, and ? for a step that was not seen
+    /// Observed paths: one label a line, one path a line, or a panel; ? is a step that was not seen
     #[arg(required = true)]
     pub paths: Vec<PathBuf>,
+    /// A panel's columns, by name or by number from 1
+    #[arg(long, value_name = "[SUBJECT,[TIME,]]STATE")]
+    pub columns: Option<Columns>,
     /// A table in which 0 is a forbidden move, and a row with ? is a hidden state
     #[arg(long, value_name = "TABLE")]
     pub template: PathBuf,

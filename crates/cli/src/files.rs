@@ -8,15 +8,21 @@ use maxchain::{Error, Problem};
 use crate::args::Input;
 
 impl Input {
-    /// Reads the problem, and adds to `files` those that a JSON problem names.
-    pub fn read(&self, files: &mut Vec<PathBuf>) -> Result<Problem, Error> {
-        let options = GraphOptions {
+    /// How to read the graph.
+    pub fn graph_options(&self) -> GraphOptions {
+        GraphOptions {
             adjacency: self.adjacency.is_some(),
             header: self.header,
+            columns: self.columns.clone(),
             prior: self.prior,
             undirected: self.undirected,
             stay: self.stay,
-        };
+        }
+    }
+
+    /// Reads the problem, and adds to `files` those that a JSON problem names.
+    pub fn read(&self, files: &mut Vec<PathBuf>) -> Result<Problem, Error> {
+        let options = self.graph_options();
         let problem: Problem = match (&self.table, self.graph.as_ref().or(self.adjacency.as_ref()))
         {
             (Some(table), _) => {

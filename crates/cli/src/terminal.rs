@@ -60,24 +60,10 @@ impl Terminal {
             let _ = std::thread::Builder::new().spawn(move || ticker.keep_drawing());
         }
         let handler = terminal.clone();
-        if let Err(cause) = ctrlc::set_handler(move || handler.interrupt()) {
+        if let Err(cause) = crate::signals::on_interrupt(move || handler.interrupt()) {
             log::debug!("Ctrl-C will end the program without a report: {cause}");
         }
-        #[cfg(unix)]
-        if let Err(cause) = terminal.clone().watch_for_termination() {
-            log::debug!("SIGTERM will end the program without a report: {cause}");
-        }
         terminal
-    }
-
-    /// A scheduler's SIGTERM is taken as Ctrl-C. The ctrlc crate would take SIGHUP with it, and so
-    /// undo `nohup`.
-    #[cfg(unix)]
-    fn watch_for_termination(self) -> io::Result<()> {
-        use signal_hook::{consts::SIGTERM, iterator::Signals};
-        let mut signals = Signals::new([SIGTERM])?;
-        let watch = move || signals.forever().for_each(|_| self.interrupt());
-        std::thread::Builder::new().spawn(watch).map(drop)
     }
 
     /// What Ctrl-C cancels, and what feeds the progress line.

@@ -7,11 +7,11 @@
 //! | draw a path, and hide what an observer would miss | [`simulate`], [`observed`] |
 //! | turn observed paths into a partial chain, and test H1 | [`estimate`] |
 
-mod alias;
 mod analysis;
 mod classes;
 mod error;
 mod estimate;
+mod laws;
 mod regions;
 mod restart;
 mod simulate;

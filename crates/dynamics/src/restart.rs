@@ -12,7 +12,7 @@
 
 use maxchain_model::Chain;
 
-use crate::alias::{Chance, Laws};
+use crate::laws::{Chance, Laws};
 use crate::{Error, Region, Regions};
 
 /// The longest mean stay that is held in memory.

@@ -5,13 +5,13 @@ use std::str::FromStr;
 
 use maxchain_model::Chain;
 use maxchain_model::words::by_name;
-use maxchain_numerics::Control;
-use rand::SeedableRng;
+use maxchain_numerics::{Control, Sparse};
+use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
-use crate::alias::{Chance, Laws};
 use crate::classes::stationary_law;
+use crate::laws::{Laws, WORDS};
 use crate::restart::Restart;
 use crate::{Error, Regions};
 
@@ -76,8 +76,12 @@ pub struct Path {
 
 #[derive(Clone, Debug)]
 enum Walk {
-    /// Law `s` is row `s` of [`Chain::through_hub`], and `law` is the next to draw from.
-    Direct { laws: Laws, hub: usize, law: usize },
+    /// Law `s` is row `s`, unless that is among the `shared`, and `law` is the next to draw from.
+    Direct {
+        laws: Laws,
+        shared: Option<SharedRows>,
+        law: usize,
+    },
     Restart {
         restart: Restart,
         stay: Vec<u32>,
@@ -85,7 +89,57 @@ enum Walk {
     },
 }
 
-/// A sample path of `chain`. Each step takes constant time.
+/// The rows that hold a chain's rank-one term. They are inverted as if written out, so that a seed
+/// gives the same path when they are.
+#[derive(Clone, Debug)]
+struct SharedRows {
+    left: Vec<f64>,
+    /// The sums of the right factor before each column, and of all of it.
+    right_sums: Vec<f64>,
+    /// For each entry of the sparse term, its row's sum up to it.
+    own_sums: Sparse,
+}
+
+impl SharedRows {
+    fn of(chain: &Chain) -> Option<Self> {
+        let (term, own) = (chain.rank_one()?, chain.sparse_part());
+        let sums = (0..own.rows()).flat_map(|row| running_sums(own.row(row).map(|entry| entry.1)));
+        Some(Self {
+            left: term.left.clone(),
+            right_sums: running_sums([0.0].into_iter().chain(term.right.iter().copied())).collect(),
+            own_sums: Sparse::new(own.pattern().clone(), sums.collect()),
+        })
+    }
+
+    /// The first column at which the sum of `row` passes the share that `word` stands for.
+    fn outcome(&self, row: usize, word: u64) -> usize {
+        let columns = self.own_sums.pattern().row(row);
+        let own_sums = &self.own_sums.values()[self.own_sums.pattern().range(row)];
+        let sum_before = |end: usize| {
+            let own = columns.partition_point(|&column| (column as usize) < end);
+            own_sums[..own].last().unwrap_or(&0.0) + self.left[row] * self.right_sums[end]
+        };
+        let (mut low, mut high) = (0, self.left.len());
+        let total = sum_before(high);
+        let level = (word as f64 / WORDS * total).min(total.next_down());
+        while high - low > 1 {
+            match low.midpoint(high) {
+                middle if sum_before(middle) > level => high = middle,
+                middle => low = middle,
+            }
+        }
+        low
+    }
+}
+
+fn running_sums(values: impl Iterator<Item = f64>) -> impl Iterator<Item = f64> {
+    values.scan(0.0, |sum, value| {
+        *sum += value;
+        Some(*sum)
+    })
+}
+
+/// A sample path of `chain`. A step takes constant time, or logarithmic in a row of rank one.
 pub fn simulate(chain: &Chain, options: &SimulationOptions) -> Result<Path, Error> {
     chain.check_rows()?;
     let walk = match (options.construction, &options.start) {
@@ -126,11 +180,10 @@ fn direct(chain: &Chain, first: Vec<f64>) -> Result<Walk, Error> {
             chain.labels().get(state as usize).into_owned(),
         ));
     }
-    let law = laws.add(first.into_iter().enumerate());
     Ok(Walk::Direct {
+        law: laws.add(first.into_iter().enumerate()),
         laws,
-        hub: chain.states(),
-        law,
+        shared: SharedRows::of(chain),
     })
 }
 
@@ -140,11 +193,14 @@ impl Iterator for Path {
     #[inline]
     fn next(&mut self) -> Option<usize> {
         match &mut self.walk {
-            Walk::Direct { laws, hub, law } => {
-                *law = self.chance.draw(laws, *law);
-                if law == hub {
-                    *law = self.chance.draw(laws, *hub);
-                }
+            Walk::Direct { laws, shared, law } => {
+                let word = self.chance.next_u64();
+                *law = match shared {
+                    Some(rows) if rows.left.get(*law).is_some_and(|&factor| factor > 0.0) => {
+                        rows.outcome(*law, word)
+                    }
+                    _ => laws.outcome(*law, word),
+                };
                 Some(*law)
             }
             Walk::Restart {

@@ -4,23 +4,26 @@ use std::path::Path;
 
 use maxchain_model::{Graph, Labels, Labyrinth, Number, Weights};
 
-use crate::edge_list::EdgeList;
+use crate::edge_list::{Choices, EdgeList};
 use crate::error::{place, shown};
+use crate::grid::Grid;
 use crate::matrix_market::{Entries, MatrixMarket};
 use crate::number::Value;
+use crate::settings::{COLUMNS, COUNTS};
 use crate::source::Source;
-use crate::square::Square;
 use crate::table::Table;
-use crate::weights::WeightsFile;
-use crate::{Error, Result};
+use crate::weights::{Key, WeightsFile};
+use crate::{Columns, Error, Result, published};
 
 /// How to read a graph file.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct GraphOptions {
     /// The file is a square table, not an edge list. Matrix Market is known by its banner.
     pub adjacency: bool,
     /// Whether an edge list's first row names its columns, where the names do not show it.
     pub header: Option<bool>,
+    /// The columns of an edge list's two ends, and perhaps of its values.
+    pub columns: Option<Columns>,
     /// The values are a prior. Those of a repeated move add up.
     pub prior: bool,
     /// Add each reverse move.
@@ -29,7 +32,7 @@ pub struct GraphOptions {
     pub stay: bool,
 }
 
-/// Reads a graph from Matrix Market, an edge list or an adjacency table.
+/// Reads a graph from Matrix Market, DIMACS, TNTP, an edge list or an adjacency table.
 pub fn read_graph(path: &Path, options: &GraphOptions) -> Result<Graph> {
     Ok(read(path, None, options)?.0)
 }
@@ -74,7 +77,7 @@ fn read(
     ))
 }
 
-/// A square matrix from any of the three kinds of file.
+/// A square matrix from any kind of file.
 pub(crate) struct MatrixFile<V> {
     pub labels: Labels,
     pub entries: Entries<V>,
@@ -84,23 +87,27 @@ pub(crate) struct MatrixFile<V> {
 
 impl<V: Value> MatrixFile<V> {
     pub fn read(source: &Source, options: &GraphOptions) -> Result<Self> {
-        let (labels, entries, first_lines) = if let Some(file) = MatrixMarket::open(source)? {
+        let market = MatrixMarket::open(source)?;
+        if options.columns.is_some() && (market.is_some() || options.adjacency) {
+            let cause = format!("{COLUMNS} is for an edge list, but this is a matrix");
+            return Err(Error::input(source.path, None, cause));
+        }
+        let (labels, entries, first_lines) = if let Some(file) = market {
             let entries = file.entries()?;
             let Entries { rows, cols, .. } = entries;
             if rows != cols {
-                return Err(Error::input(
-                    source.path,
-                    None,
-                    maxchain_model::Error::NotSquare { rows, cols },
-                ));
+                let error = maxchain_model::Error::NotSquare { rows, cols };
+                return Err(Error::input(source.path, None, error));
             }
             (Labels::counted(1, rows), entries, None)
         } else if options.adjacency {
             let table = Table::new(source)?;
-            let square = Square::new(&table)?;
-            (square.labels.clone(), square.entries()?, None)
+            let square = Grid::square(&table)?;
+            (square.rows.clone(), square.entries()?, None)
+        } else if let Some(file) = published::read(source, options.columns.as_ref())? {
+            return Ok(file);
         } else {
-            let mut list = EdgeList::read(&Table::new(source)?, options.header)?;
+            let mut list = EdgeList::read(&Table::new(source)?, &Choices::of(options))?;
             let lines = std::mem::take(&mut list.lines);
             let (labels, entries) = list.into_matrix();
             (labels, entries, Some(lines))
@@ -120,7 +127,7 @@ fn weighted<V: Value>(
     options: &GraphOptions,
 ) -> Result<(Labels, Entries<V>, Option<Vec<Number>>)> {
     let MatrixFile {
-        mut labels,
+        labels,
         mut entries,
         first_lines,
     } = MatrixFile::read(&Source::read(path)?, options)?;
@@ -132,46 +139,58 @@ fn weighted<V: Value>(
     if let WeightsFile::Labelled(rows) = &file
         && let Some(row) = rows.iter().find(|row| row.weight.is_none())
     {
-        let cause = format!("the weight of {} is not a number", shown(&row.label));
+        let label = shown(&row.key.label(&labels));
+        let cause = format!("the weight of {label} is not a number; {}", some_states());
         return Err(Error::input(weights, row.line, cause));
     }
-    let no_weight = |label: &str| format!("the state {} has no weight", shown(label));
-    if let Some(first_lines) = first_lines {
-        let WeightsFile::Labelled(rows) = &file else {
-            let cause = "an edge list gives its states no order, so each weight needs its label: write label,weight rows";
-            return Err(Error::input(weights, None, cause));
+    let no_weight = |state| format!("the state {} has no weight", shown(&labels.get(state)));
+    let Some(first_lines) = first_lines else {
+        let missing = |state| {
+            Error::input(
+                weights,
+                None,
+                format!("{}; {}", no_weight(state), some_states()),
+            )
         };
-        let ordered = Labels::named(rows.iter().map(|row| &*row.label)).expect("the labels differ");
-        let renumbered = (labels.iter().zip(first_lines)).map(|(label, line)| {
-            let missing = || {
-                Error::input(
-                    path,
-                    line,
-                    format!("{} in {}", no_weight(&label), weights.display()),
-                )
-            };
-            ordered
-                .position(&label)
-                .map(|state| state as u32)
-                .ok_or_else(missing)
-        });
-        entries.renumber(&renumbered.collect::<Result<Vec<_>>>()?, ordered.len());
-        let strays: Vec<u32> = (0..rows.len() as u32)
-            .filter(|&state| labels.position(&rows[state as usize].label).is_none())
-            .collect();
-        if let Some(&first) = strays.first() {
-            let place = place(weights, Some(rows[first as usize].line));
-            log::warn!(
-                "{place}: the graph has no move for {}",
-                ordered.list(&strays)
-            );
+        let numbers = (file.by_state(&source, &labels)?.into_iter().enumerate())
+            .map(|(state, weight)| weight.ok_or_else(|| missing(state)))
+            .collect::<Result<_>>()?;
+        return Ok((labels, entries, Some(numbers)));
+    };
+    let WeightsFile::Labelled(rows) = file else {
+        let cause = "an edge list gives its states no order, so each weight needs its label: write label,weight rows";
+        return Err(Error::input(weights, None, cause));
+    };
+    let (mut ranks, mut strays) = (vec![None; labels.len()], Vec::new());
+    for (row, rank) in rows.iter().zip(0..) {
+        match row.key {
+            Key::State(state) => ranks[state as usize] = Some(rank),
+            Key::Stray(_) => strays.push(rank),
         }
-        labels = ordered;
     }
-    let numbers = (file.by_state(&source, &labels)?.into_iter().enumerate())
-        .map(|(state, weight)| {
-            weight.ok_or_else(|| Error::input(weights, None, no_weight(&labels.get(state))))
-        })
-        .collect::<Result<_>>()?;
-    Ok((labels, entries, Some(numbers)))
+    if let Some(state) = ranks.iter().position(Option::is_none) {
+        let cause = format!(
+            "{} in {}; {}",
+            no_weight(state),
+            weights.display(),
+            some_states()
+        );
+        return Err(Error::input(path, first_lines[state], cause));
+    }
+    entries.renumber(&Vec::from_iter(ranks.into_iter().flatten()), rows.len());
+    let ordered = Labels::named(rows.iter().map(|row| row.key.label(&labels)));
+    let ordered = ordered.expect("the labels differ");
+    if let Some(&first) = strays.first() {
+        let place = place(weights, Some(rows[first as usize].line));
+        log::warn!(
+            "{place}: the graph has no move for {}",
+            ordered.list(&strays)
+        );
+    }
+    let numbers = rows.into_iter().filter_map(|row| row.weight).collect();
+    Ok((ordered, entries, Some(numbers)))
+}
+
+fn some_states() -> String {
+    format!("if only some states were counted, give the file with {COUNTS}")
 }

@@ -5,12 +5,47 @@
 
 use std::borrow::Cow;
 
+use maxchain_model::Labels;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use crate::error::shown;
 use crate::parse_number;
 
+#[inline]
 pub(crate) fn trimmed(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
+    match text.as_bytes() {
+        [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => text,
+        _ => text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')),
+    }
+}
+
+/// The whole number that `text` writes as a float, as in `7.0` or `7.000e+00`.
+pub(crate) fn float_as_whole(text: &str) -> Option<i64> {
+    let value: f64 = text.parse().ok().filter(|_| text.contains('.'))?;
+    (value.fract() == 0.0 && value.abs() < 2f64.powi(53)).then_some(value as i64)
+}
+
+/// The state that `text` names. Where no label is that very text, `7.0` and `7` find each other,
+/// since a column with a missing value is saved as floats.
+#[inline]
+pub(crate) fn find(labels: &Labels, text: &str) -> Option<u32> {
+    let in_another_form = || match float_as_whole(text) {
+        Some(whole) => labels.position(&whole.to_string()),
+        None => labels.position(&format!("{}.0", text.parse::<i64>().ok()?)),
+    };
+    (labels.position(text).or_else(in_another_form)).map(|state| state as u32)
+}
+
+/// Why `text` finds none of `labels`.
+pub(crate) fn no_such_state(labels: &Labels, text: &str) -> String {
+    let text = shown(text);
+    match labels.len() {
+        len @ 1.. if labels.is_counted() => {
+            let (first, last) = (labels.get(0), labels.get(len - 1));
+            format!("{text} is not a state: they are numbered from {first} to {last}")
+        }
+        _ => format!("{text} is not a state"),
+    }
 }
 
 /// `text` with each accented letter as one character.
@@ -24,11 +59,14 @@ pub(crate) fn composed(text: &str) -> Cow<'_, str> {
 
 fn needs_guard(label: &str) -> bool {
     let bare = label.trim_start_matches('\'');
-    let formula = bare.starts_with(['=', '+', '-', '@']) && parse_number(label).is_none();
+    // A spreadsheet does not know Fortran's exponents.
+    let is_number = || parse_number(label).is_some() && !label.contains(['d', 'D']);
+    let formula = bare.starts_with(['=', '+', '-', '@']) && !is_number();
     formula || matches!(bare, "" | "?") || composed(trimmed(bare)) != bare
 }
 
 /// The label that a cell's text stands for.
+#[inline]
 pub(crate) fn from_cell(text: &str) -> Cow<'_, str> {
     match text.strip_prefix('\'') {
         Some(guarded) if needs_guard(guarded) => guarded.into(),
@@ -48,7 +86,7 @@ pub(crate) fn to_cell(label: &str) -> Cow<'_, str> {
 pub(crate) fn to_line(label: &str) -> Cow<'_, str> {
     quoted_if(
         label,
-        label.contains(['\n', '\r']) || label.starts_with(['"', '#', '%']),
+        label.contains(['\n', '\r']) || label.starts_with(['"', '#', '%', '{']),
     )
 }
 

@@ -1,11 +1,13 @@
 //! Reads Matrix Market, in parallel pieces. Memory follows the file's size, never its header.
 
-use maxchain_model::limits;
+use dashu_ratio::RBig;
+use foldhash::HashMap;
+use maxchain_model::{Number, limits};
 use maxchain_numerics::parallel::Blocks;
 use maxchain_numerics::{Pattern, Sparse};
 
 use crate::error::shown;
-use crate::number::Value;
+use crate::number::{Signed, Value};
 use crate::source::{Source, line_end};
 use crate::{Error, Result};
 
@@ -150,6 +152,45 @@ impl<'a> MatrixMarket<'a> {
             let cause = "values are needed here, but a pattern matrix has none";
             return Err(Error::input(self.source.path, 1, cause));
         }
+        let mut pieces = self.listed::<V>()?;
+        if !(V::KEEPS_VALUE || self.is_pattern || self.is_array) {
+            self.drop_cancelled(&mut pieces)?;
+        }
+        if self.is_symmetric {
+            pieces.push(self.mirrored(&pieces)?);
+        }
+        let (rows, cols) = (self.rows, self.cols);
+        Ok(Entries { rows, cols, pieces })
+    }
+
+    /// Repeated entries add up, so those of opposite signs may leave no move.
+    fn drop_cancelled<V>(&self, pieces: &mut [Vec<Entry<V>>]) -> Result<()> {
+        let body = &self.source.bytes[self.body..];
+        let is_sign = |at: usize| at > 0 && body[at - 1].is_ascii_whitespace();
+        let places = || pieces.iter().flatten().map(|entry| (entry.0, entry.1));
+        let is_each_once = || {
+            places().is_sorted_by(|a, b| a < b)
+                || places().is_sorted_by(|a, b| (a.1, a.0) < (b.1, b.0))
+                || Pattern::from_pairs(self.rows, self.cols, places()).len() == places().count()
+        };
+        if !memchr::memchr_iter(b'-', body).any(is_sign) || is_each_once() {
+            return Ok(());
+        }
+        let mut sums = HashMap::<_, RBig>::default();
+        for (row, col, Signed::<Number>(value)) in self.listed()?.into_iter().flatten() {
+            *sums.entry((row, col)).or_default() += value.to_ratio();
+        }
+        for piece in pieces {
+            piece.retain(|entry| {
+                sums.get(&(entry.0, entry.1))
+                    .is_some_and(|sum| !sum.is_zero())
+            });
+        }
+        Ok(())
+    }
+
+    /// The entries other than 0 that the file itself lists.
+    fn listed<V: Value>(&self) -> Result<Vec<Vec<Entry<V>>>> {
         let bytes = &self.source.bytes;
         let len = bytes.len() - self.body;
         let cut = |offset: usize| line_end(bytes, self.body + offset);
@@ -177,11 +218,7 @@ impl<'a> MatrixMarket<'a> {
         if !self.is_pattern {
             (pieces.iter_mut()).for_each(|piece| piece.retain(|entry| !entry.2.is_zero()));
         }
-        if self.is_symmetric {
-            pieces.push(self.mirrored(&pieces)?);
-        }
-        let (rows, cols) = (self.rows, self.cols);
-        Ok(Entries { rows, cols, pieces })
+        Ok(pieces)
     }
 
     fn mirrored<V: Value>(&self, pieces: &[Vec<Entry<V>>]) -> Result<Vec<Entry<V>>> {

@@ -28,7 +28,7 @@ pub fn parse_number(text: &str) -> Option<Number> {
 /// The decimal `text` times 10^`shift`.
 fn decimal(text: &str, shift: i16) -> Option<Number> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (mantissa, exponent) = match unsigned.split_once(['e', 'E']) {
+    let (mantissa, exponent) = match split_exponent(unsigned) {
         Some((mantissa, exponent)) => (mantissa, exponent.parse::<i16>().ok()?),
         None => (unsigned, 0),
     };
@@ -54,7 +54,20 @@ fn decimal(text: &str, shift: i16) -> Option<Number> {
     })
 }
 
-fn all_digits(text: &str) -> bool {
+/// Fortran writes `1.0D+00`, always with a point or a sign; `1d2` is more likely a label.
+fn split_exponent(text: &str) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte.is_ascii_alphabetic())?;
+    let (mantissa, exponent) = (&text[..at], &text[at + 1..]);
+    match text.as_bytes()[at] {
+        b'e' | b'E' => Some((mantissa, exponent)),
+        b'd' | b'D' if mantissa.contains('.') || exponent.starts_with(['+', '-']) => {
+            Some((mantissa, exponent))
+        }
+        _ => None,
+    }
+}
+
+pub(crate) fn all_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
@@ -72,7 +85,7 @@ pub(crate) trait Value: Clone + Send + Sync {
     fn is_zero(&self) -> bool;
     fn is_negative(&self) -> bool;
 
-    /// A shortcut for the usual case: a positive decimal that begins `bytes`, and its length.
+    /// A shortcut for the usual case: an ordinary decimal that begins `bytes`, and its length.
     fn parse_prefix(_bytes: &[u8]) -> Option<(Self, usize)> {
         None
     }
@@ -143,7 +156,26 @@ impl Value for bool {
 
     #[inline(always)]
     fn parse_prefix(bytes: &[u8]) -> Option<(Self, usize)> {
-        f64::parse_prefix(bytes).map(|(_, len)| (true, len))
+        let (value, len) = fast_float2::parse_partial::<f64, _>(bytes).ok()?;
+        value.is_normal().then_some((true, len))
+    }
+}
+
+/// A number that a reader lets be negative.
+#[derive(Clone)]
+pub(crate) struct Signed<V>(pub V);
+
+impl<V: Value> Value for Signed<V> {
+    fn parse(text: &str) -> Result<Self, String> {
+        V::parse(text).map(Self)
+    }
+
+    fn is_zero(&self) -> bool {
+        self.0.is_zero()
+    }
+
+    fn is_negative(&self) -> bool {
+        false
     }
 }
 
@@ -185,6 +217,7 @@ mod tests {
             ("40 %", "2/5"),
             ("1.50e-1", "3 / 20"),
             ("-.5", "-1/2"),
+            ("2.5D-01", "1d+0/4"),
             ("9.500000000000000001e0", "9500000000000000001/1e18"),
         ];
         for (a, b) in same {

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use maxchain_model::{Labels, Number, PartialChain};
 use maxchain_numerics::Sparse;
 
+use crate::facts::read_state_values;
+use crate::grid::Grid;
 use crate::matrix_market::{Entry, MatrixMarket};
 use crate::number::Value;
+use crate::settings::{CHAIN, GRAPH};
 use crate::source::Source;
-use crate::square::Square;
-use crate::table::{Table, is_unknown};
-use crate::weights::WeightsFile;
+use crate::table::{Table, is_unknown, truth_value};
 use crate::{Error, Result, json, problem};
 
 /// A partial chain, and where it came from.
@@ -32,7 +33,7 @@ pub fn read_partial_chain(path: &Path, known_weights: Option<&Path>) -> Result<P
     };
     if let Some(path) = known_weights {
         files.push(path.into());
-        let weights = WeightsFile::known(path, chain.labels())?;
+        let weights = read_state_values(path, chain.labels())?;
         chain = (chain.with_weights(weights)).map_err(|error| Error::input(path, None, error))?;
     }
     Ok(PartialChainFile { chain, files })
@@ -42,18 +43,15 @@ pub fn read_partial_chain(path: &Path, known_weights: Option<&Path>) -> Result<P
 pub fn read_template(path: &Path) -> Result<(Labels, Sparse)> {
     let source = Source::read(path)?;
     let table = Table::new(&source)?;
-    let square = Square::new(&table)?;
+    let square = Grid::square(&table)?;
     let entries = cells::<f64>(&table, &square)?;
     let entries = (entries.iter()).map(|&(from, to, value)| (from, to, value.unwrap_or(f64::NAN)));
-    let states = square.labels.len();
-    Ok((
-        square.labels,
-        Sparse::from_triplets(states, states, entries),
-    ))
+    let states = square.rows.len();
+    Ok((square.rows, Sparse::from_triplets(states, states, entries)))
 }
 
 /// The entries that are not 0; an unknown one is `None`.
-fn cells<V: Value>(table: &Table, square: &Square) -> Result<Vec<Entry<Option<V>>>> {
+fn cells<V: Value>(table: &Table, square: &Grid) -> Result<Vec<Entry<Option<V>>>> {
     let mut entries = Vec::new();
     square.for_each_cell(|from, to, text| {
         if text.is_empty() {
@@ -62,7 +60,7 @@ fn cells<V: Value>(table: &Table, square: &Square) -> Result<Vec<Entry<Option<V>
             );
         }
         let value = (!is_unknown(text))
-            .then(|| table.amount::<V>(text))
+            .then(|| table.amount::<V>(truth_value(text).unwrap_or(text)))
             .transpose()?;
         if !value.as_ref().is_some_and(V::is_zero) {
             entries.push((from as u32, to as u32, value));
@@ -74,17 +72,19 @@ fn cells<V: Value>(table: &Table, square: &Square) -> Result<Vec<Entry<Option<V>
 
 fn transition_table(source: &Source) -> Result<PartialChain> {
     if MatrixMarket::open(source)?.is_some() {
-        let cause = "Matrix Market has no unknown entries; give a graph with --graph, or a finished chain with --chain";
+        let cause = format!(
+            "Matrix Market has no unknown entries; give a graph with {GRAPH}, or a finished chain with {CHAIN}"
+        );
         return Err(Error::input(source.path, None, cause));
     }
     let table = Table::new(source)?;
     if let Some(line) = crate::edge_list::header_line(&table)? {
         return Err(table.error(
             line,
-            "this looks like an edge list, not a transition table; give it with --graph",
+            format!("this looks like an edge list, not a transition table; give it with {GRAPH}"),
         ));
     }
-    let square = Square::new(&table)?;
+    let square = Grid::square(&table)?;
     let (mut known, mut unknown) = (Vec::new(), Vec::new());
     for (from, to, value) in cells::<Number>(&table, &square)? {
         match value {
@@ -92,6 +92,6 @@ fn transition_table(source: &Source) -> Result<PartialChain> {
             None => unknown.push((from, to)),
         }
     }
-    PartialChain::from_table(square.labels.clone(), known, &unknown)
-        .map_err(|error| square.blame(error))
+    PartialChain::from_table(square.rows.clone(), known, &unknown)
+        .map_err(|error| table.error(square.line_of(&error), error))
 }

@@ -8,14 +8,14 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use crate::edge_list::EdgeList;
+use crate::edge_list::{Choices, EdgeList};
 use crate::error::shown;
+use crate::facts::read_state_values;
 use crate::label::composed;
 use crate::matrix_market::{Entries, Entry, MOST_EMPTY_ROWS, MatrixMarket};
 use crate::number::Value;
 use crate::source::Source;
 use crate::table::Table;
-use crate::weights::WeightsFile;
 use crate::{Error, Result, json};
 
 const VERSION: i64 = 1;
@@ -251,7 +251,7 @@ impl<'a> Reader<'a> {
 
     fn weights(&mut self, raw: &'a RawValue, visible: &Labels) -> Result<Vec<(u32, Number)>> {
         if let Some(path) = self.file(raw)? {
-            return WeightsFile::known(&path, visible);
+            return read_state_values(&path, visible);
         }
         let weights = self.list_of(raw, visible.len(), "weights in pi_I")?;
         ((0..)
@@ -298,13 +298,13 @@ impl Block<'_> {
             );
             return Err(Error::input(source.path, None, cause));
         }
-        let table = Table::new(source)?;
+        let table = Table::new(source)?.knowing(rows);
         let EdgeList {
             names,
             lines,
             moves,
             ..
-        } = EdgeList::<V>::read(&table, None)?;
+        } = EdgeList::<V>::read(&table, &Choices::none())?;
         let entries = moves.into_iter().map(|(from, to, value)| {
             let (from, to) = (from as usize, to as usize);
             let stray = if rows.position(&names[from]).is_none() {

@@ -1,28 +1,46 @@
 //! Weights files: `label,weight` rows, or one number for each state in order.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use foldhash::HashSet;
 use maxchain_model::{Labels, Number};
 
+use crate::columns::{is_named, listed, names_index, names_states, names_values};
 use crate::error::shown;
-use crate::label::is_total;
+use crate::label::{find, is_total, no_such_state};
 use crate::matrix_market::MatrixMarket;
 use crate::source::Source;
-use crate::table::{Row, Table, is_number, is_unknown, names_states, names_values};
+use crate::table::{Row, Table, Top, counts_up, is_entry, is_number, is_unknown};
 use crate::{Error, Result};
 
 /// What a weights file holds.
 pub(crate) enum WeightsFile {
     InOrder(Vec<Number>),
+    /// No label comes twice.
     Labelled(Vec<Labelled>),
 }
 
 pub(crate) struct Labelled {
     pub line: usize,
-    pub label: Box<str>,
+    pub key: Key,
     /// `None` where the file says that the weight is unknown.
     pub weight: Option<Number>,
+}
+
+/// What a row's label names.
+pub(crate) enum Key {
+    State(u32),
+    Stray(Box<str>),
+}
+
+impl Key {
+    pub fn label<'a>(&'a self, labels: &'a Labels) -> Cow<'a, str> {
+        match self {
+            Self::State(state) => labels.get(*state as usize),
+            Self::Stray(label) => Cow::Borrowed(label),
+        }
+    }
 }
 
 impl WeightsFile {
@@ -34,29 +52,22 @@ impl WeightsFile {
         let table = Table::new(source)?.knowing(labels);
         let head = table.head()?;
         let later = &head[head.len() / 2..];
-        let is_list = head.len() == 1 && head[0].width() == labels.len();
-        if is_list
-            && head[0]
-                .filled()
-                .all(|column| is_number(head[0].get(column)))
+        if let [row] = &head[..]
+            && row.width() == labels.len()
+            && row.filled().all(|column| is_number(row.get(column)))
         {
-            let weights = (0..labels.len()).map(|column| weight(&table, &head[0], column));
+            let weights = (0..labels.len()).map(|column| weight(&table, row, column));
             weights.collect::<Result<_>>().map(Self::InOrder)
-        } else if 2 * later.iter().filter(|row| row.width() == 1).count() > later.len() {
-            column(&table, &head).map(Self::InOrder)
+        } else if 2 * later
+            .iter()
+            .filter(|row| row.cells.len() == 1 || is_bare(row))
+            .count()
+            > later.len()
+        {
+            column(&table, &head, labels.len()).map(Self::InOrder)
         } else {
-            labelled(&table, &head, labels).map(Self::Labelled)
+            labelled(&table, labels).map(Self::Labelled)
         }
-    }
-
-    /// Reads the (state, weight) of the states that the file gives a weight.
-    pub fn known(path: &Path, labels: &Labels) -> Result<Vec<(u32, Number)>> {
-        let source = Source::read(path)?;
-        let weights = Self::read(&source, labels)?.by_state(&source, labels)?;
-        Ok((0..)
-            .zip(weights)
-            .filter_map(|(state, weight)| Some((state, weight?)))
-            .collect())
     }
 
     /// The weight of each state that has one. Any other label is an error.
@@ -67,38 +78,38 @@ impl WeightsFile {
                 return Ok(weights.into_iter().map(Some).collect());
             }
             Self::InOrder(weights) => {
-                let cause = format!(
-                    "there are {} weights for {} states",
-                    weights.len(),
-                    labels.len()
-                );
+                let (found, states) = (weights.len(), labels.len());
+                let cause = format!("there are {found} weights for {states} states");
                 return Err(Error::input(source.path, None, cause));
             }
         };
         let mut weights = vec![None; labels.len()];
-        for Labelled {
-            line,
-            label,
-            weight,
-        } in rows
-        {
-            let refuse =
-                |cause: &str| Error::input(source.path, line, format!("{} {cause}", shown(&label)));
-            let state = labels
-                .position(&label)
-                .ok_or_else(|| match labels.is_counted() {
-                    true => refuse(&format!(
-                        "is not a state: they are numbered from 1 to {}",
-                        labels.len()
-                    )),
-                    false => refuse("is not a state"),
-                })?;
-            if std::mem::replace(&mut weights[state], weight).is_some() {
-                return Err(refuse("has a second weight"));
+        for Labelled { line, key, weight } in rows {
+            match key {
+                Key::State(state) => weights[state as usize] = weight,
+                Key::Stray(label) => {
+                    return Err(Error::input(
+                        source.path,
+                        line,
+                        no_such_state(labels, &label),
+                    ));
+                }
             }
         }
         Ok(weights)
     }
+}
+
+/// The columns of the labels and of the weights in `text`, a table that messages call `name`.
+pub fn weight_columns(name: &str, text: &str, labels: &Labels) -> Result<[usize; 2]> {
+    let source = Source::of_text(Path::new(name), text);
+    let table = Table::new(&source)?.knowing(labels);
+    columns(&table, &table.top(table.head()?, 0, true)?, labels)
+}
+
+/// Whether `row` is a number with no label, but with a separator after it.
+fn is_bare(row: &Row) -> bool {
+    row.width() == 1 && row.cells.len() > 1 && is_number(row.get(0))
 }
 
 fn weight(table: &Table, row: &Row, column: usize) -> Result<Number> {
@@ -132,108 +143,142 @@ fn vector(source: &Source, file: &MatrixMarket) -> Result<Vec<Number>> {
     Ok(weights)
 }
 
-fn column(table: &Table, head: &[Row]) -> Result<Vec<Number>> {
-    let is_title = |row: &&Row| !is_number(row.get(0)) && !is_unknown(row.get(0));
+fn column(table: &Table, head: &[Row], states: usize) -> Result<Vec<Number>> {
+    let is_title = |row: &&Row| row.width() > 0 && !is_entry(row.get(0));
     let start = head[..head.len() - 1].iter().take_while(is_title).count();
     table.skip_titles(&head[..start.saturating_sub(1)]);
-    let weights = table.rows().skip(start).map(|row| {
-        let row = row?;
-        table.check_width(&row, 1)?;
-        weight(table, &row, 0)
-    });
-    weights.collect()
+    let mut weights = Vec::new();
+    table.for_each_row(&head[start], |row| {
+        table.check_width(row, 1)?;
+        weights.push(weight(table, row, 0)?);
+        Ok(())
+    })?;
+    // pandas heads a column that has no name with a 0.
+    if start == 0 && weights.len() == states + 1 && head[0].get(0) == "0" {
+        table.warn(head[0].line, "the 0 is read as the column's name");
+        weights.remove(0);
+    }
+    Ok(weights)
 }
 
-fn labelled(table: &Table, head: &[Row], labels: &Labels) -> Result<Vec<Labelled>> {
-    let is_state = |row: &Row, column| labels.position(&row.label(column)).is_some();
-    let has_number = |row: &Row| row.filled().any(|column| is_number(row.get(column)));
-    let is_weighted_state = |row: &Row| {
-        let state = row.filled().find(|&column| is_state(row, column));
-        row.filled().count() > 1 && state.is_some() && has_number(row)
-    };
-    // Rows above the first weighted state are weights too, up to one that has no number.
-    let first = (head.iter().position(is_weighted_state)).unwrap_or(head.len() - 1);
-    let is_data = |row: &&Row| {
-        let is_shaped = row.filled().eq(head[first].filled());
-        (is_shaped && has_number(row)) || (is_state(row, 0) && !names_values(row.get(1)))
-    };
-    let start = first - head[..first].iter().rev().take_while(is_data).count();
-    let header = head[..start].iter().rfind(|row| row.width() > 1);
-    let titles = head[..start]
-        .iter()
-        .filter(|row| Some(row.line) != header.map(|row| row.line));
-    table.skip_titles(&titles.cloned().collect::<Vec<_>>());
-
-    let width = head[first].cells.len();
-    let header = header.filter(|header| header.cells.len() >= head[first].width());
-    let name = |column: usize| header.map_or("-", |header| header.get(column));
-    let states_in = |column: usize| {
-        head[start..]
-            .iter()
-            .filter(|row| is_state(row, column))
-            .count()
-    };
-    let names_labels = |column| names_states(name(column));
-    let has_text = |column| !is_number(head[first].get(column));
-    let label_column = (head[first].filled().rev())
-        .max_by_key(|&column| {
-            let is_plain = !names_values(name(column));
-            let states = states_in(column);
-            let named = if names_labels(column) { states } else { 0 };
-            (
-                has_text(column) && states > 0,
-                named,
-                is_plain,
-                states > 0 && header.is_some(),
-                !name(column).is_empty(),
-            )
-        })
-        .unwrap_or(0);
-    let mut candidates: Vec<usize> = (0..width)
-        .filter(|&column| {
-            column != label_column && head[start..].iter().any(|row| is_number(row.get(column)))
-        })
-        .collect();
-    let preferences: [&dyn Fn(usize) -> bool; 2] =
-        [&|column| names_values(name(column)), &|column| {
-            !name(column).is_empty() && !names_labels(column)
-        }];
-    for is_preferred in preferences {
-        if candidates.iter().any(|&column| is_preferred(column)) {
-            candidates.retain(|&column| is_preferred(column));
-        }
-    }
-    let [weight_column] = candidates[..] else {
-        let cause = match candidates.len() {
-            0 => "there is no column of weights beside the labels",
-            _ => {
-                "several columns hold numbers; head the right one \"weight\", and put a decimal comma in quotes"
+fn labelled(table: &Table, labels: &Labels) -> Result<Vec<Labelled>> {
+    let top = table.top_of_states(labels)?;
+    let [label_column, weight_column] = columns(table, &top, labels)?;
+    let (mut rows, mut is_seen) = (Vec::new(), vec![false; labels.len()]);
+    let mut strays = HashSet::<Box<str>>::default();
+    table.for_each_row(&top.rows[0], |row| {
+        table.check_width(row, top.width())?;
+        let label = table.label(row, label_column)?;
+        let (key, is_new) = match find(labels, &label) {
+            Some(state) => (
+                Key::State(state),
+                !std::mem::replace(&mut is_seen[state as usize], true),
+            ),
+            None if is_total(&label) => {
+                table.warn(row.line, "the row of sums is skipped");
+                return Ok(());
             }
+            None => (Key::Stray((*label).into()), strays.insert((*label).into())),
         };
-        return Err(table.error(head[start].line, cause));
-    };
-
-    let (mut rows, mut seen) = (Vec::new(), HashSet::<Box<str>>::default());
-    for row in table.rows().skip(start) {
-        let row = row?;
-        table.check_width(&row, header.map_or(width, |header| header.cells.len()))?;
-        let label: Box<str> = table.label(&row, label_column)?.into();
-        if labels.position(&label).is_none() && is_total(&label) {
-            table.warn(row.line, "the row of sums is skipped");
-            continue;
-        }
-        if !seen.insert(label.clone()) {
+        if !is_new {
             return Err(table.error(row.line, format!("{} has a second weight", shown(&label))));
         }
-        let is_known = !is_unknown(row.get(weight_column));
+        let text = row.get(weight_column);
+        let is_known = !(text.is_empty() || is_unknown(text));
         let weight = is_known
-            .then(|| weight(table, &row, weight_column))
+            .then(|| weight(table, row, weight_column))
             .transpose()?;
-        rows.push(Labelled {
-            line: row.line,
-            label,
-            weight,
-        });
-    }
+        let line = row.line;
+        rows.push(Labelled { line, key, weight });
+        Ok(())
+    })?;
     Ok(rows)
+}
+
+/// Keeps the `columns` that pass `test`, unless none does.
+fn prefer(columns: &mut Vec<usize>, test: impl Fn(usize) -> bool) {
+    if columns.iter().any(|&column| test(column)) {
+        columns.retain(|&column| test(column));
+    }
+}
+
+/// The column of labels, in a table with values beside them.
+///
+/// Counts may look like labels, so the first column is passed over only for words that are states,
+/// for a name that says so, or if it holds no state at all.
+pub(crate) fn label_column(table: &Table, top: &Top, labels: &Labels) -> Result<usize> {
+    let is_state = |row: &Row, column| find(labels, &row.label(column)).is_some();
+    let has_states = |column| top.rows.iter().any(|row| is_state(row, column));
+    let is_all_states = |column| top.rows.iter().all(|row| is_state(row, column));
+    let has_index = top.header.is_some() && names_index(top.name(0));
+    let mut columns: Vec<_> = (0..top.width()).collect();
+    prefer(&mut columns, |column| {
+        top.column(column).any(|text| !text.is_empty())
+    });
+    prefer(&mut columns, |column| {
+        (top.rows.iter()).any(|row| is_state(row, column) && !is_number(row.get(column)))
+    });
+    prefer(&mut columns, |column| {
+        names_states(top.name(column)) && has_states(column)
+    });
+    prefer(&mut columns, |column| !names_values(top.name(column)));
+    if has_index && top.width() > 2 {
+        prefer(&mut columns, is_all_states);
+    }
+    if top.header.is_some() && !(has_index && top.width() == 2) {
+        prefer(&mut columns, has_states);
+    }
+    let first = columns[0];
+    // A column of row numbers, or of names in two forms, may hold states as well as the right one.
+    let is_open = names_states(top.name(first))
+        || !is_number(top.rows[0].get(first))
+        || (first == 0
+            && top.width() > 2
+            && counts_up(top.column(0))
+            && (has_index || top.header.is_none()));
+    let is_rival = |&column: &usize| {
+        let cells = top.column(column);
+        is_all_states(column)
+            && cells.clone().collect::<HashSet<_>>().len() == top.rows.len()
+            && cells.ne(top.column(first))
+    };
+    match columns[1..]
+        .iter()
+        .copied()
+        .find(is_rival)
+        .filter(|_| is_open)
+    {
+        None => Ok(first),
+        Some(rival) => {
+            let both = listed(&top.names(), [first, rival]);
+            let cause =
+                format!("the columns {both} both hold states; head only the right one \"state\"");
+            Err(table.error(top.line(), cause))
+        }
+    }
+}
+
+/// The columns of the labels and of the weights.
+fn columns(table: &Table, top: &Top, labels: &Labels) -> Result<[usize; 2]> {
+    let label_column = label_column(table, top, labels)?;
+    let mut columns: Vec<_> = (0..top.width())
+        .filter(|&column| column != label_column && top.column(column).any(is_entry))
+        .collect();
+    let name = |column| top.name(column);
+    columns.extend((0..top.width()).filter(|&column| {
+        column != label_column && names_values(name(column)) && !top.column(column).any(is_entry)
+    }));
+    prefer(&mut columns, |column| is_named(name(column), "weight"));
+    prefer(&mut columns, |column| names_values(name(column)));
+    prefer(&mut columns, |column| {
+        !names_index(name(column)) && !names_states(name(column))
+    });
+    let cause = match columns[..] {
+        [column] => return Ok([label_column, column]),
+        [] => "there is no column of weights beside the labels",
+        _ => {
+            "several columns hold numbers; head the right one \"weight\", and put a decimal comma in quotes"
+        }
+    };
+    Err(table.error(top.rows[0].line, cause))
 }

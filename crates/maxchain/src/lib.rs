@@ -71,9 +71,11 @@ pub use verify::verify;
 /// Readers and writers of the files that the program takes.
 pub mod formats {
     pub use maxchain_formats::{
-        Error, GraphOptions, Matrix, PartialChainFile, extension, is_unknown, parse_number,
-        read_chain, read_graph, read_labyrinth, read_partial_chain, read_path, read_template,
-        write_dot, write_edge_list, write_matrix_market, write_path, write_table,
+        Columns, Error, GraphOptions, Matrix, NotAChain, ObservedPath, PartialChainFile, columns,
+        extension, facts, finished_chain, is_unknown, parse_number, parse_paths, read_chain,
+        read_chain_with, read_graph, read_labyrinth, read_partial_chain, read_path, read_paths,
+        read_template, weight_columns, write_dot, write_edge_list, write_flows,
+        write_matrix_market, write_moves, write_path, write_table,
     };
 }
 

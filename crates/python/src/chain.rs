@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 
 use crate::answer::Answer;
 use crate::arrays::{MatrixIn, MatrixOut, Vector, compressed, json, names};
+use crate::frames::picked;
 use crate::messages::{exception, refusal, respelled};
 use crate::work::{Options, UNKNOWN_SIZE, run};
 
@@ -57,14 +58,27 @@ impl Chain {
     fn new(py: Python, matrix: MatrixIn, labels: Option<Vec<String>>) -> PyResult<Self> {
         let (labels, matrix) = matrix.labelled(labels)?;
         let chain = run(py, labels.len(), |_| {
-            Ok(maxchain::Chain::new(labels, matrix)?)
+            Ok(formats::finished_chain(labels, matrix))
         })?;
+        let chain = chain.map_err(refusal)?;
         Ok(Self(Owner::Own(chain.into())))
     }
 
     #[staticmethod]
-    fn read(py: Python, path: PathBuf) -> PyResult<Self> {
-        let chain = run(py, UNKNOWN_SIZE, |_| Ok(formats::read_chain(&path)?))?;
+    fn read(
+        py: Python,
+        path: PathBuf,
+        header: Option<bool>,
+        columns: Option<Vec<String>>,
+    ) -> PyResult<Self> {
+        let options = formats::GraphOptions {
+            header,
+            columns: picked(columns)?,
+            ..Default::default()
+        };
+        let chain = run(py, UNKNOWN_SIZE, |_| {
+            Ok(formats::read_chain_with(&path, &options)?)
+        })?;
         Ok(Self(Owner::Own(chain.into())))
     }
 
@@ -199,14 +213,26 @@ pub fn read_template(py: Python<'_>, path: PathBuf) -> PyResult<(Vec<String>, Ma
     Ok((names(&labels), compressed(py, &template)))
 }
 
+/// The paths in a file, or in the CSV `text` of a frame, which messages then call `path`.
 #[pyfunction]
-pub fn read_path(py: Python<'_>, path: PathBuf, labels: Vec<String>) -> PyResult<Vector<'_, i64>> {
-    let steps = run(py, UNKNOWN_SIZE, |_| {
-        Ok::<_, Error>(formats::read_path(&path, &Labels::named(labels)?)?)
+pub fn read_paths(
+    py: Python<'_>,
+    path: PathBuf,
+    text: Option<String>,
+    labels: Vec<String>,
+    columns: Option<Vec<String>>,
+) -> PyResult<Vec<Vector<'_, i64>>> {
+    let columns = picked(columns)?;
+    let paths = run(py, UNKNOWN_SIZE, |_| {
+        let (labels, columns) = (Labels::named(labels)?, columns.as_ref());
+        Ok::<_, Error>(match text {
+            Some(text) => formats::parse_paths(&path.to_string_lossy(), &text, &labels, columns)?,
+            None => formats::read_paths(&path, &labels, columns)?,
+        })
     })?;
-    let steps: Vec<_> = steps
+    let number = |step: &Option<u32>| step.map_or(UNSEEN, i64::from);
+    let numbered = paths
         .iter()
-        .map(|step| step.map_or(UNSEEN, i64::from))
-        .collect();
-    Ok(steps.into_pyarray(py))
+        .map(|path| Vec::from_iter(path.iter().map(number)));
+    Ok(numbered.map(|path| path.into_pyarray(py)).collect())
 }

@@ -6,6 +6,7 @@
 mod answer;
 mod arrays;
 mod chain;
+mod frames;
 mod messages;
 mod problem;
 mod work;
@@ -24,7 +25,9 @@ mod _core {
     #[pymodule_export]
     use crate::arrays::number;
     #[pymodule_export]
-    use crate::chain::{Chain, estimate, read_path, read_template};
+    use crate::chain::{Chain, estimate, read_paths, read_template};
+    #[pymodule_export]
+    use crate::frames::{edge_columns, weight_columns};
     #[pymodule_export]
     use crate::problem::{Graph, Problem};
     #[pymodule_export]

@@ -7,6 +7,7 @@ use maxchain::{Labyrinth, PartialChain, Weights};
 use pyo3::prelude::*;
 
 use crate::arrays::{MatrixIn, NumbersIn, names};
+use crate::frames::picked;
 use crate::messages::{exception, refusal};
 use crate::work::{UNKNOWN_SIZE, run};
 
@@ -39,10 +40,12 @@ impl Graph {
         prior: bool,
         adjacency: bool,
         header: Option<bool>,
+        columns: Option<Vec<String>>,
     ) -> PyResult<Self> {
         let options = GraphOptions {
             adjacency,
             header,
+            columns: picked(columns)?,
             prior,
             ..Default::default()
         };

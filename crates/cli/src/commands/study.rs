@@ -100,8 +100,8 @@ pub fn estimate(args: &args::Estimate, terminal: &Terminal) -> Result<Exit, Erro
     let paths = args
         .paths
         .iter()
-        .map(|path| formats::read_path(path, &labels));
-    let paths = paths.collect::<Result<Vec<_>, _>>()?;
+        .map(|path| formats::read_paths(path, &labels, args.columns.as_ref()));
+    let paths = paths.collect::<Result<Vec<_>, _>>()?.concat();
     let estimate = maxchain::estimate(&labels, &template, &paths, args.level)?;
     write(terminal, |batch| {
         if let Some(path) = &args.errors {
@@ -129,7 +129,7 @@ impl Subject {
         if let Some(path) = &self.chain {
             check_places(outputs, &inputs)?;
             terminal.begin("reading");
-            let chain = formats::read_chain(path)?;
+            let chain = formats::read_chain_with(path, &self.input.graph_options())?;
             return Ok(ControlFlow::Continue((chain, options.start_clock())));
         }
         let problem = read(&self.input, outputs, terminal)?;

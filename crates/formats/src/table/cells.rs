@@ -1,52 +1,64 @@
 //! Splits text into rows of cells.
 //!
-//! The `csv` crate cannot do this job: it has no runs of spaces as separator, keeps the quotes of
-//! a padded cell, reads past a quote that is never closed, and does not say what was quoted.
+//! The `csv` crate would misread files here. It takes the rest of the file for one cell after a
+//! quote that is never closed, keeps the quotes of a padded cell, makes `Old_Elm` of `"Old"_Elm`,
+//! has no runs of spaces as separator, and does not say what was quoted.
 
 use std::borrow::Cow;
 
-use super::dialect::{Dialect, Separator};
+use super::dialect::{Dialect, Line, Separator, is_remark, python_len, quoted_len};
 use crate::label::trimmed;
 use crate::source::{line_end, line_ends};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Cell<'a> {
     /// Without its quotes, but with any padding inside them.
     pub raw: Cow<'a, str>,
     pub quoted: bool,
 }
 
-/// A row with at least one cell that is not empty.
-#[derive(Clone, Debug)]
+/// A row with a cell that is not empty, or the lone `""` that stands for a missing value.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Row<'a> {
     pub line: usize,
     pub cells: Vec<Cell<'a>>,
+    /// Whether an empty line stands between this row and the one above.
+    pub follows_gap: bool,
+    pub(super) may_be_comment: bool,
 }
 
 impl Row<'_> {
     /// The text in one column, which is empty past the end of the row.
+    #[inline]
     pub fn get(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| trimmed(&cell.raw))
     }
 
     /// The label in one column.
+    #[inline]
     pub fn label(&self, column: usize) -> Cow<'_, str> {
         crate::label::from_cell(self.cells.get(column).map_or("", |cell| &cell.raw))
     }
 
+    /// The text in every column.
+    pub fn texts(&self) -> Vec<&str> {
+        (0..self.cells.len()).map(|at| self.get(at)).collect()
+    }
+
     /// The columns that are not empty.
+    #[inline]
     pub fn filled(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
         (0..self.cells.len()).filter(|&column| !self.get(column).is_empty())
     }
 
     /// The number of columns up to the last one that is not empty.
+    #[inline]
     pub fn width(&self) -> usize {
         self.filled().next_back().map_or(0, |last| last + 1)
     }
 }
 
-/// The rows of a text, without comments and empty rows. An error is a line and a cause.
-#[derive(Clone)]
+/// The rows of a text, without comments and empty rows.
 pub(super) struct Splitter<'a> {
     rest: &'a str,
     line: usize,
@@ -62,33 +74,67 @@ impl<'a> Splitter<'a> {
         }
     }
 
+    /// The bytes that are not yet read.
+    pub fn remaining(&self) -> usize {
+        self.rest.len()
+    }
+
+    /// Reads the next row into `row`, and returns whether there was one. An error is a cause.
+    pub fn read(&mut self, row: &mut Row<'a>) -> Result<bool, &'static str> {
+        row.follows_gap = false;
+        while !self.rest.is_empty() {
+            self.skip_padding();
+            row.line = self.line;
+            row.cells.clear();
+            let kind = self.dialect.line(self.rest);
+            row.may_be_comment = kind == Line::Marked;
+            let split = match kind {
+                Line::Row => self.split(&mut row.cells),
+                Line::Comment => Ok(()),
+                Line::Marked => {
+                    let line = &self.rest[..line_end(self.rest.as_bytes(), 0)];
+                    let split = Self::new(line, self.dialect).split(&mut row.cells);
+                    split.unwrap_or_else(|_| row.cells.clear());
+                    Ok(())
+                }
+            };
+            self.skip_line();
+            split?;
+            let is_one_column = self.dialect.separator == Separator::None;
+            if row.width() > 0 || (is_one_column && row.cells.iter().any(|cell| cell.quoted)) {
+                return Ok(true);
+            }
+            row.follows_gap |= kind == Line::Row;
+        }
+        Ok(false)
+    }
+
+    #[inline]
     fn skip_padding(&mut self) {
-        let separator = self.dialect.separator;
-        self.rest = (self.rest).trim_start_matches(|c| separator.is_padding(c));
+        if let Some(b' ' | b'\t' | 0xef) = self.rest.as_bytes().first() {
+            let separator = self.dialect.separator;
+            self.rest = (self.rest).trim_start_matches(|c| separator.is_padding(c));
+        }
     }
 
+    #[inline]
     fn at_line_end(&self) -> bool {
-        self.rest.is_empty() || self.rest.starts_with(['\n', '\r'])
+        matches!(self.rest.as_bytes(), [] | [b'\n' | b'\r', ..])
     }
 
+    #[inline]
     fn skip_line(&mut self) {
-        let rest = &self.rest[line_end(self.rest.as_bytes(), 0)..];
-        self.rest = (rest.strip_prefix("\r\n").or(rest.get(1..))).unwrap_or("");
+        if !self.at_line_end() {
+            self.rest = &self.rest[line_end(self.rest.as_bytes(), 0)..];
+        }
+        self.rest = (self.rest.strip_prefix("\r\n").or(self.rest.get(1..))).unwrap_or("");
         self.line += 1;
     }
 
     fn quoted(&mut self) -> Result<Cell<'a>, &'static str> {
-        let inside = &self.rest[1..];
-        let mut end = 0;
-        loop {
-            end += inside[end..].find('"').ok_or("a quote is never closed")?;
-            if !inside[end + 1..].starts_with('"') {
-                break;
-            }
-            end += 2;
-        }
-        let text = &inside[..end];
-        self.rest = &inside[end + 1..];
+        let len = quoted_len(self.rest).ok_or("a quote is never closed")?;
+        let text = &self.rest[1..len - 1];
+        self.rest = &self.rest[len..];
         let after = self.rest.len();
         self.skip_padding();
         let separated = match self.dialect.separator {
@@ -99,16 +145,19 @@ impl<'a> Splitter<'a> {
         if !(separated || self.at_line_end()) {
             return Err("text follows a closing quote; a quote inside a quoted label is doubled");
         }
-        self.line += line_ends(text.as_bytes());
-        let raw = match text.contains('"') {
-            true => text.replace("\"\"", "\"").into(),
-            false => text.into(),
-        };
+        let mut raw = text.into();
+        if text.bytes().any(|byte| b"\"\n\r".contains(&byte)) {
+            self.line += line_ends(text.as_bytes());
+            raw = text.replace("\"\"", "\"").into();
+        }
         Ok(Cell { raw, quoted: true })
     }
 
-    fn plain(&mut self) -> Cell<'a> {
-        let (text, rest) = (self.rest).split_at(self.dialect.separator.cell_end(self.rest));
+    /// The cell whose first `enclosed` bytes may hold the separator.
+    #[inline]
+    fn plain(&mut self, enclosed: usize) -> Cell<'a> {
+        let len = enclosed + self.dialect.separator.cell_end(&self.rest[enclosed..]);
+        let (text, rest) = self.rest.split_at(len);
         self.rest = rest;
         Cell {
             raw: trimmed(text).into(),
@@ -116,45 +165,25 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn cells(&mut self) -> Result<Vec<Cell<'a>>, &'static str> {
-        let mut cells = Vec::new();
+    #[inline]
+    fn split(&mut self, cells: &mut Vec<Cell<'a>>) -> Result<(), &'static str> {
         loop {
-            cells.push(match self.rest.starts_with('"') {
-                true => self.quoted()?,
-                false => self.plain(),
+            cells.push(match self.rest.as_bytes().first() {
+                Some(b'"') if self.dialect.has_quoting => self.quoted()?,
+                Some(b'(' | b'{') => self.plain(python_len(self.rest).unwrap_or(0)),
+                _ => self.plain(0),
             });
             match self.dialect.separator {
                 Separator::Byte(_) if !self.at_line_end() => self.rest = &self.rest[1..],
                 Separator::Spaces => {
                     self.skip_padding();
-                    if self.at_line_end() || self.dialect.is_comment(self.rest) {
-                        return Ok(cells);
+                    if self.at_line_end() || is_remark(self.rest) {
+                        return Ok(());
                     }
                 }
-                _ => return Ok(cells),
+                _ => return Ok(()),
             }
             self.skip_padding();
         }
-    }
-}
-
-impl<'a> Iterator for Splitter<'a> {
-    type Item = Result<Row<'a>, (usize, &'static str)>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        while !self.rest.is_empty() {
-            self.skip_padding();
-            let line = self.line;
-            let cells = match self.dialect.is_comment(self.rest) {
-                true => Ok(Vec::new()),
-                false => self.cells(),
-            };
-            self.skip_line();
-            match cells.map(|cells| Row { line, cells }) {
-                Ok(row) if row.width() == 0 => {}
-                row => return Some(row.map_err(|cause| (line, cause))),
-            }
-        }
-        None
     }
 }

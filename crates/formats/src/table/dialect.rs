@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use crate::label::trimmed;
+use crate::source::line_end;
 
 /// The lines looked at to find the separator.
 const SAMPLE: usize = 200;
@@ -23,22 +24,34 @@ impl Separator {
     }
 
     /// The length of the unquoted cell that begins `text`.
+    #[inline]
     pub fn cell_end(self, text: &str) -> usize {
-        let ends = |byte: u8| match self {
-            _ if byte == b'\n' || byte == b'\r' => true,
-            Self::Byte(separator) => byte == separator,
-            Self::Spaces => byte == b' ' || byte == b'\t',
-            Self::None => false,
+        let ends = match self {
+            Self::Byte(separator) => [separator; 2],
+            Self::Spaces => [b' ', b'\t'],
+            Self::None => [b'\n'; 2],
         };
-        text.bytes().position(ends).unwrap_or(text.len())
+        let is_end = |byte| byte == ends[0] || byte == ends[1] || byte == b'\n' || byte == b'\r';
+        text.bytes().position(is_end).unwrap_or(text.len())
     }
 }
 
 #[derive(Debug)]
 pub(super) struct Dialect {
     pub separator: Separator,
+    /// Whether a quote that begins a cell encloses it. If not, quotes are plain text.
+    pub has_quoting: bool,
     /// Cells like `#1` that are known as labels, or stand later in some row.
     marked_labels: HashSet<String>,
+}
+
+/// What a line is, to judge by how it begins.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Line {
+    Row,
+    Comment,
+    /// A mark with no space after it, which begins a comment or a label.
+    Marked,
 }
 
 impl Dialect {
@@ -49,41 +62,142 @@ impl Dialect {
     pub fn with_separator(text: &str, separator: Separator) -> Self {
         let mut dialect = Self {
             separator,
+            has_quoting: separator != Separator::Byte(b'\t') || !has_plain_quotes(text),
             marked_labels: HashSet::default(),
         };
+        let mut marks = memchr::memchr2_iter(b'#', b'%', text.as_bytes());
+        if !marks.any(|at| begins(text, at, &['\n', '\r']) && !is_remark(&text[at..])) {
+            return dialect;
+        }
         let lines = text.split(['\n', '\r']).map(trimmed);
         for line in lines.filter(|line| line.contains(COMMENT_MARKS) && !is_remark(line)) {
-            let mut rest = &line[separator.cell_end(line)..];
+            let (first, mut rest) = line.split_at(separator.cell_end(line));
             while let Some(next) = rest.get(1..) {
                 let (cell, after) = next.split_at(separator.cell_end(next));
-                dialect.note_label(trimmed(cell));
+                // In a row of hashtags the first is one too.
+                if dialect.note_label(trimmed(cell).trim_matches('"')) {
+                    dialect.note_label(trimmed(first));
+                }
                 rest = after;
             }
         }
         dialect
     }
 
-    pub fn note_label(&mut self, label: &str) {
-        if label.starts_with(COMMENT_MARKS) && !is_remark(label) {
+    /// Returns whether `label` begins with a comment's mark.
+    pub fn note_label(&mut self, label: &str) -> bool {
+        let is_marked = label.starts_with(COMMENT_MARKS) && !is_remark(label);
+        if is_marked {
             self.marked_labels.insert(label.into());
+        }
+        is_marked
+    }
+
+    /// What the line that begins `text` is.
+    #[inline]
+    pub fn line(&self, text: &str) -> Line {
+        match text.as_bytes().first() {
+            Some(b'#' | b'%') => self.marked_line(text),
+            Some(b'`') if text.starts_with("```") => Line::Comment,
+            Some(b's') if declared(text).is_some() => Line::Comment,
+            _ => Line::Row,
         }
     }
 
-    /// Whether the line that begins `text` is a comment.
-    pub fn is_comment(&self, text: &str) -> bool {
-        if !text.starts_with(COMMENT_MARKS) {
-            return text.starts_with("```") || declared(text).is_some();
+    fn marked_line(&self, text: &str) -> Line {
+        if is_remark(text) {
+            return Line::Comment;
         }
         let (first, rest) = text.split_at(self.separator.cell_end(text));
         let heads_row_numbers = first == "#" && rest.starts_with([',', ';']);
-        !heads_row_numbers && !self.marked_labels.contains(trimmed(first))
+        let is_label = is_url_encoded(first) || self.marked_labels.contains(trimmed(first));
+        match heads_row_numbers || is_label {
+            true => Line::Row,
+            false => Line::Marked,
+        }
     }
 }
 
-/// Whether `line` is a comment whatever the labels are: marks, then a space or nothing.
-fn is_remark(line: &str) -> bool {
-    let rest = line.trim_start_matches(COMMENT_MARKS);
-    rest.len() < line.len() && (rest.is_empty() || rest.starts_with([' ', '\t']))
+/// Whether only spaces stand between byte `at` and one of `ends`, or the start of the text.
+fn begins(text: &str, at: usize, ends: &[char]) -> bool {
+    let before = text[..at].trim_end_matches([' ', '\u{feff}']);
+    before.is_empty() || before.ends_with(ends)
+}
+
+/// Whether the line that begins `text` is a comment whatever the labels are: marks, then a space
+/// or nothing.
+pub(super) fn is_remark(text: &str) -> bool {
+    let rest = text.trim_start_matches(COMMENT_MARKS);
+    rest.len() < text.len() && (rest.is_empty() || rest.starts_with([' ', '\n', '\r']))
+}
+
+/// Whether `cell` begins like `%C3%89ire` or `%22Heroes%22`, and not like `%date`.
+fn is_url_encoded(cell: &str) -> bool {
+    let [b'%', high, low, rest @ ..] = cell.as_bytes() else {
+        return false;
+    };
+    let is_upper = !high.is_ascii_lowercase() && !low.is_ascii_lowercase();
+    (high.is_ascii_hexdigit() && low.is_ascii_hexdigit())
+        && (is_upper || high.is_ascii_digit() || rest.starts_with(b"%"))
+}
+
+/// The length of the quoted cell that begins `text`, both quotes included.
+pub(super) fn quoted_len(text: &str) -> Option<usize> {
+    let mut end = 1;
+    loop {
+        end += text.as_bytes()[end..]
+            .iter()
+            .position(|&byte| byte == b'"')?
+            + 1;
+        if !text[end..].starts_with('"') {
+            return Some(end);
+        }
+        end += 1;
+    }
+}
+
+/// The length of what Python prints for a tuple or a dict, if that begins `text`. NetworkX writes
+/// both without quotes.
+pub(super) fn python_len(text: &str) -> Option<usize> {
+    /// Keeps a long row of unclosed brackets from taking quadratic time.
+    const LONGEST_TUPLE: usize = 256;
+    if text.starts_with("{}") || text.starts_with("{'") {
+        return Some(trimmed(&text[..line_end(text.as_bytes(), 0)]).len());
+    }
+    let mut depth = 0;
+    let inside = text.strip_prefix('(')?.bytes().take(LONGEST_TUPLE);
+    let end = (inside.take_while(|byte| !b"\t\n\r".contains(byte))).position(|byte| {
+        depth += i32::from(byte == b'(') - i32::from(byte == b')');
+        depth < 0
+    })?;
+    let (tuple, after) = text.split_at(end + 2);
+    let is_whole_cell = after.is_empty() || after.starts_with([' ', ',', ';', '\t', '\n', '\r']);
+    (is_whole_cell && (tuple.contains(", ") || tuple.ends_with(",)"))).then_some(tuple.len())
+}
+
+/// Whether tab-separated text has a quote that no program which quotes cells would write.
+fn has_plain_quotes(text: &str) -> bool {
+    const ENDS: [char; 3] = ['\t', '\n', '\r'];
+    let mut from = 0;
+    while let Some(found) = memchr::memchr(b'"', &text.as_bytes()[from..]) {
+        let at = from + found;
+        let ends_cell = |end: &usize| {
+            let after = text[*end..].trim_start_matches(' ');
+            after.is_empty() || after.starts_with(ENDS)
+        };
+        let end = begins(text, at, &ENDS).then(|| quoted_len(&text[at..]).map(|len| at + len));
+        from = match end.flatten().filter(ends_cell) {
+            Some(end) => end,
+            None if !(text[..at].rsplit(['\n', '\r']).take(1)).any(is_remark) => {
+                // Under a header in quotes, such a quote is damage.
+                let first_line = &text[..line_end(text.as_bytes(), 0)];
+                return !(first_line.split('\t'))
+                    .all(|cell| cell.starts_with('"') && quoted_len(cell) == Some(cell.len()));
+            }
+            None => line_end(text.as_bytes(), at),
+        };
+    }
+    false
 }
 
 /// The separator of a line such as `sep=;`, which Excel reads.
@@ -94,31 +208,35 @@ fn declared(text: &str) -> Option<Separator> {
     }
 }
 
-/// The first lines that are neither empty nor comments, with each quoted stretch as one letter.
+/// The first lines that are neither empty nor comments, with whatever encloses separators as one
+/// letter.
 fn sample(text: &str) -> Vec<String> {
     let (mut lines, mut rest) = (Vec::new(), text);
-    while !rest.is_empty() && lines.len() < SAMPLE {
-        let mut line = String::new();
-        let is_comment = is_remark(rest) || rest.starts_with("```");
-        loop {
-            let end = rest.find(|c| c == '\n' || c == '\r' || (c == '"' && !is_comment));
-            let (plain, after) = rest.split_at(end.unwrap_or(rest.len()));
-            line += plain;
-            rest = after.get(1..).unwrap_or("");
-            if !after.starts_with('"') {
-                break;
-            }
-            if line.is_empty() || line.ends_with([',', ';', '\t', ' ', '"']) {
-                rest = rest.split_once('"').map_or(rest, |(_, after)| after);
-                line.push('"');
-            }
+    while lines.len() < SAMPLE {
+        rest = rest.trim_start_matches(['\n', '\r']);
+        if rest.is_empty() {
+            break;
+        } else if is_remark(rest) || rest.starts_with("```") {
+            rest = &rest[line_end(rest.as_bytes(), 0)..];
+            continue;
         }
-        if !is_comment && !trimmed(&line).is_empty() {
+        let mut line = String::new();
+        while let Some(next) = rest.chars().next().filter(|&c| c != '\n' && c != '\r') {
+            let enclosed = match next {
+                _ if !(line.is_empty() || line.ends_with([',', ';', '\t', ' '])) => None,
+                '"' => quoted_len(rest),
+                _ => python_len(rest),
+            };
+            line.push(if enclosed.is_some() { '"' } else { next });
+            rest = &rest[enclosed.unwrap_or(next.len_utf8())..];
+        }
+        if !trimmed(&line).is_empty() {
             lines.push(line);
         }
     }
-    if !lines.iter().all(|line| line.starts_with(COMMENT_MARKS)) {
-        lines.retain(|line| !line.starts_with(COMMENT_MARKS));
+    let is_marked = |line: &String| line.starts_with(COMMENT_MARKS) && !is_url_encoded(line);
+    if !lines.iter().all(is_marked) {
+        lines.retain(|line| !is_marked(line));
     }
     lines
 }

@@ -2,18 +2,20 @@
 
 mod cells;
 mod dialect;
+mod header;
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::fmt::Display;
-use std::path::Path;
 
 pub(crate) use cells::Row;
 use cells::Splitter;
 use dialect::{Dialect, Separator};
+pub(crate) use header::{Top, counts_up};
 use maxchain_model::Labels;
 
 use crate::error::{place, shown};
+use crate::label::{find, no_such_state};
 use crate::number::{Value, with_decimal_mark};
 use crate::source::Source;
 use crate::{Error, Result};
@@ -22,62 +24,162 @@ use crate::{Error, Result};
 const HEAD: usize = 40;
 
 pub(crate) struct Table<'a> {
-    path: &'a Path,
+    source: &'a Source<'a>,
     text: &'a str,
     dialect: Dialect,
     /// Empty columns to the left of the data.
     margin: usize,
+    /// Whether the states are known beforehand, so that a row cannot bring a new one.
+    knows_labels: bool,
     decimal_mark: OnceCell<Option<char>>,
+    /// Warnings wait here, since a reading that is given up must leave none.
+    notes: RefCell<Vec<String>>,
+}
+
+impl Drop for Table<'_> {
+    fn drop(&mut self) {
+        (self.notes.get_mut().iter()).for_each(|note| log::warn!("{note}"));
+    }
 }
 
 impl<'a> Table<'a> {
     pub fn new(source: &'a Source) -> Result<Self> {
         let text = source.text()?;
-        Ok(Self::in_dialect(source.path, text, Dialect::of(text)))
+        Ok(Self::in_dialect(source, text, Dialect::of(text)))
     }
 
     /// The table in which each line is one cell.
     pub fn of_lines(source: &'a Source) -> Result<Self> {
         let text = source.text()?;
-        Ok(Self::in_dialect(
-            source.path,
-            text,
-            Dialect::with_separator(text, Separator::None),
-        ))
+        let dialect = Dialect::with_separator(text, Separator::None);
+        Ok(Self::in_dialect(source, text, dialect))
     }
 
-    /// Keeps a row that begins with one of `labels` from being taken for a comment.
+    /// Settles whether a line like `#1,a` is a comment: it is a row if it begins with a label.
     pub fn knowing(mut self, labels: &Labels) -> Self {
+        self.knows_labels = true;
         if !labels.is_counted() {
-            labels
-                .iter()
-                .for_each(|label| self.dialect.note_label(&label));
+            for label in labels.iter() {
+                self.dialect.note_label(&label);
+            }
         }
         self
     }
 
-    fn in_dialect(path: &'a Path, text: &'a str, dialect: Dialect) -> Self {
-        let margin = (Splitter::new(text, &dialect).take(HEAD).flatten())
+    fn in_dialect(source: &'a Source, text: &'a str, dialect: Dialect) -> Self {
+        let mut table = Self {
+            source,
+            text,
+            dialect,
+            margin: 0,
+            knows_labels: false,
+            decimal_mark: OnceCell::new(),
+            notes: RefCell::default(),
+        };
+        let margin = (table.rows().take(HEAD).flatten())
             .filter(|row| row.filled().count() > 1)
             .filter_map(|row| row.filled().next())
             .min();
-        Self {
-            path,
-            text,
-            margin: margin.unwrap_or(0),
-            dialect,
-            decimal_mark: OnceCell::new(),
+        table.margin = margin.unwrap_or(0);
+        table
+    }
+
+    /// Reads the next row into `row`, and returns whether there was one.
+    #[inline]
+    fn advance<'t>(&self, splitter: &mut Splitter<'t>, row: &mut Row<'t>) -> Result<bool> {
+        let found = splitter.read(row);
+        row.line = self.source.line(row.line);
+        if self.margin > 0 {
+            let empty = row.filled().next().unwrap_or(0);
+            row.cells.drain(..empty.min(self.margin));
         }
+        found.map_err(|cause| self.error(row.line, cause))
     }
 
     /// Every row that is neither empty nor a comment.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row<'_>>> {
-        Splitter::new(self.text, &self.dialect).map(|row| {
-            let mut row = row.map_err(|(line, cause)| self.error(line, cause))?;
-            let empty = row.filled().next().unwrap_or(0);
-            row.cells.drain(..empty.min(self.margin));
-            Ok(row)
+        let mut splitter = Splitter::new(self.text, &self.dialect);
+        std::iter::from_fn(move || {
+            let mut row = Row::default();
+            loop {
+                match self.advance(&mut splitter, &mut row) {
+                    Ok(true) if row.may_be_comment => {}
+                    found => return found.map(|found| found.then_some(row)).transpose(),
+                }
+            }
         })
+    }
+
+    /// Whether some row that holds one of `texts` passes `test`. Most tables have such a row near
+    /// the top or lack the texts below it, and are not split to the end.
+    pub fn any_row(&self, texts: &[&str], test: impl Fn(&Row) -> bool) -> bool {
+        if self.rows().take(HEAD).flatten().any(|row| test(&row)) {
+            return true;
+        }
+        let bytes = self.text.as_bytes();
+        let last = |text: &&str| match text.contains('"') {
+            true => Some(bytes.len()),
+            false => memchr::memmem::find_iter(bytes, text.as_bytes()).last(),
+        };
+        let Some(end) = texts.iter().filter_map(last).max() else {
+            return false;
+        };
+        let (mut splitter, mut row) = (Splitter::new(self.text, &self.dialect), Row::default());
+        while bytes.len() - splitter.remaining() <= end
+            && self.advance(&mut splitter, &mut row).unwrap_or(false)
+        {
+            if !row.may_be_comment && test(&row) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Gives `read` every row from `top` down. A line that could be either a comment or such a row
+    /// is refused, or skipped with a warning where it is above the table or names no state.
+    pub fn for_each_row(&self, top: &Row, mut read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let (mut splitter, mut row) = (Splitter::new(self.text, &self.dialect), Row::default());
+        let (mut is_above, mut is_warned) = (true, false);
+        while self.advance(&mut splitter, &mut row)? {
+            if !row.may_be_comment {
+                is_above = false;
+                if row.line >= top.line {
+                    read(&row)?;
+                }
+            } else if row.cells.len() == top.cells.len() && !is_warned {
+                let first = shown(row.get(0));
+                let advice = "put a label in quotes, or a space after a comment's mark";
+                if !(is_above || self.knows_labels) {
+                    let cause = format!("{first} may be a label or begin a comment; {advice}");
+                    return Err(self.error(row.line, cause));
+                }
+                self.warn(row.line, format!("{first} is read as a comment; {advice}"));
+                is_warned = true;
+            }
+            is_warned &= is_above || self.knows_labels;
+        }
+        Ok(())
+    }
+
+    /// Gives `read` every row from `top` down, in a table whose shape would show that a row is missing.
+    pub fn visit_rows(&self, top: &Row, mut read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let (mut splitter, mut row) = (Splitter::new(self.text, &self.dialect), Row::default());
+        while self.advance(&mut splitter, &mut row)? {
+            if !row.may_be_comment && row.line >= top.line {
+                read(&row)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The number of rows, up to any that cannot be split.
+    pub fn count_rows(&self) -> usize {
+        let mut count = 0;
+        let _ = self.visit_rows(&Row::default(), |_| {
+            count += 1;
+            Ok(())
+        });
+        count
     }
 
     /// The first rows: at least one, and enough to hold any title and header.
@@ -94,39 +196,29 @@ impl<'a> Table<'a> {
     }
 
     pub fn error(&self, line: impl Into<Option<usize>>, cause: impl ToString) -> Error {
-        Error::input(self.path, line, cause)
+        Error::input(self.source.path, line, cause)
     }
 
     pub fn warn(&self, line: impl Into<Option<usize>>, note: impl Display) {
-        log::warn!("{}: {note}", place(self.path, line.into()));
+        let place = place(self.source.path, line.into());
+        self.notes.borrow_mut().push(format!("{place}: {note}"));
     }
 
-    /// Tells the user that `rows`, above the table proper, are not read.
-    pub fn skip_titles(&self, rows: &[Row]) {
-        for row in rows {
-            let text = row.filled().next().map_or("", |column| row.get(column));
-            self.warn(row.line, format!("{} is skipped as a title", shown(text)));
-        }
+    /// Takes back every warning so far.
+    pub fn forget_notes(&self) {
+        self.notes.borrow_mut().clear();
     }
 
-    /// The number of rows in the header that begins `rows`: two if the second, with nothing in the
-    /// `label_columns` and no number, gives units.
-    pub fn header_rows(&self, rows: &[Row], label_columns: &[usize]) -> usize {
-        let gives_units = |row: &&Row| {
-            label_columns.iter().all(|&at| row.get(at).is_empty())
-                && !row
-                    .filled()
-                    .any(|at| is_number(row.get(at)) || is_unknown(row.get(at)))
-        };
-        let units = rows.get(1).filter(gives_units);
-        units
-            .inspect(|row| self.warn(row.line, "this row is skipped as units"))
-            .map_or(1, |_| 2)
+    /// Tries one reading of the table. If it fails, its warnings are taken back.
+    pub fn attempt<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        let before = self.notes.borrow().len();
+        read().inspect_err(|_| self.notes.borrow_mut().truncate(before))
     }
 
     /// Refuses a row with cells to the right of the `width` columns that the table has.
+    #[inline]
     pub fn check_width(&self, row: &Row, width: usize) -> Result<()> {
-        if row.width() <= width {
+        if row.cells.len() <= width || row.width() <= width {
             return Ok(());
         }
         let cause = format!(
@@ -137,13 +229,24 @@ impl<'a> Table<'a> {
         Err(self.error(row.line, cause))
     }
 
+    /// The one of `labels` that a cell names.
+    #[inline]
+    pub fn state(&self, row: &Row, column: usize, labels: &Labels) -> Result<u32> {
+        let label = self.label(row, column)?;
+        find(labels, &label).ok_or_else(|| self.error(row.line, no_such_state(labels, &label)))
+    }
+
     /// The label of a state, which must be there.
+    #[inline]
     pub fn label<'r>(&self, row: &'r Row, column: usize) -> Result<Cow<'r, str>> {
         let text = row.get(column);
         if text.is_empty() {
             let cause = format!("column {} is empty, but should name a state", column + 1);
             Err(self.error(row.line, cause))
-        } else if !row.cells[column].quoted && text.contains('#') && text.contains(" # ") {
+        } else if !row.cells[column].quoted
+            && text.bytes().any(|byte| byte == b'#')
+            && text.contains(" # ")
+        {
             let advice = "put a comment on a line of its own, or a label in quotes";
             Err(self.error(
                 row.line,
@@ -156,6 +259,12 @@ impl<'a> Table<'a> {
 
     /// The number that `text` is, which must not be negative. An error is a cause for the user.
     pub fn amount<V: Value>(&self, text: &str) -> std::result::Result<V, String> {
+        if !V::KEEPS_VALUE
+            && let Some((value, len)) = V::parse_prefix(text.as_bytes())
+            && len == text.len()
+        {
+            return Ok(value);
+        }
         match self.number::<V>(text)? {
             value if value.is_negative() => Err(format!("{} is negative", shown(text))),
             value => Ok(value),
@@ -216,23 +325,13 @@ pub fn is_unknown(text: &str) -> bool {
     (["?", "NA", "NaN", "N/A", "#N/A", "<NA>"].iter()).any(|name| name.eq_ignore_ascii_case(text))
 }
 
-/// A column's name in lower case, without spaces, punctuation or a unit in brackets.
-pub(crate) fn column_name(text: &str) -> String {
-    let name = text.split(['(', '[']).next().unwrap_or(text);
-    let letters = name.chars().filter(|c| c.is_alphanumeric());
-    letters.flat_map(char::to_lowercase).collect()
+/// Whether `text` is a number, or stands for an unknown one.
+pub(crate) fn is_entry(text: &str) -> bool {
+    is_number(text) || is_unknown(text)
 }
 
-/// Whether a column's name says that it holds the weights of states or of moves.
-pub(crate) fn names_values(text: &str) -> bool {
-    const NAMES: &str = "weight prior probability prob p w value count frequency freq rate flow \
-                         stationary pi π share visits";
-    let name = column_name(text);
-    (NAMES.split(' ')).any(|known| known == name || Some(known) == name.strip_suffix('s'))
-}
-
-/// Whether a column's name says that it holds the labels of states.
-pub(crate) fn names_states(text: &str) -> bool {
-    const NAMES: &str = "state node label name id vertex zone station stateid nodeid";
-    NAMES.split(' ').any(|known| known == column_name(text))
+/// `1` or `0` for a truth value, as programs and spreadsheets write them.
+pub(crate) fn truth_value(text: &str) -> Option<&'static str> {
+    let is_any = |names: [&str; 2]| names.iter().any(|name| name.eq_ignore_ascii_case(text));
+    (is_any(["true", "yes"]).then_some("1")).or(is_any(["false", "no"]).then_some("0"))
 }

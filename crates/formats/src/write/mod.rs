@@ -162,18 +162,50 @@ pub fn write_edge_list(
     let cells = cells(labels);
     write_rows(out, cells.len(), matrix.stored(), |row, text| {
         let mut moves = moves(matrix, row);
-        for (col, value) in [moves.next().unwrap_or((row, 0.0))]
-            .into_iter()
-            .chain(moves)
-        {
-            for state in [row, col] {
-                text.extend_from_slice(cells[state].as_bytes());
-                text.push(separator);
-            }
-            push_number(text, value);
-            text.push(b'\n');
+        let first = moves.next().unwrap_or((row, 0.0));
+        for (col, value) in std::iter::once(first).chain(moves) {
+            push_move(text, [&cells[row], &cells[col]], value, separator);
         }
     })
+}
+
+/// Writes a `from,to,flow` row for each stored entry of `flows`, those that are 0 included, with
+/// `separator` between the cells.
+pub fn write_flows(
+    out: &mut dyn Write,
+    rows: &Labels,
+    columns: &Labels,
+    flows: &impl Matrix,
+    separator: u8,
+) -> io::Result<()> {
+    write_moves(out, [rows, columns], "flow", flows, separator)
+}
+
+/// [`write_flows`] for values of any `name`, given the `labels` of the rows and of the columns.
+pub fn write_moves(
+    out: &mut dyn Write,
+    labels: [&Labels; 2],
+    name: &str,
+    values: &impl Matrix,
+    separator: u8,
+) -> io::Result<()> {
+    check_size("entries", values.stored(), limits::MOVES)?;
+    writeln!(out, "from{0}to{0}{1}", char::from(separator), to_cell(name))?;
+    let [from, to] = labels.map(cells);
+    write_rows(out, from.len(), values.stored(), |row, text| {
+        for (col, value) in values.row(row) {
+            push_move(text, [&from[row], &to[col]], value, separator);
+        }
+    })
+}
+
+fn push_move(text: &mut Vec<u8>, ends: [&str; 2], value: f64, separator: u8) {
+    for cell in ends {
+        text.extend_from_slice(cell.as_bytes());
+        text.push(separator);
+    }
+    push_number(text, value);
+    text.push(b'\n');
 }
 
 /// Writes a square table with row and column labels, and `separator` between the cells.

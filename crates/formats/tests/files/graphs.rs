@@ -8,27 +8,36 @@ use crate::{Folder, assert_refused};
 const MOVES: &str = "from,to\na,b\nb,c\nc,a\nc,b\n";
 const WEIGHTS: &str = "a,3\nb,4\nc,5\n";
 const BANNER: &str = "%%MatrixMarket matrix";
-const PLAIN: GraphOptions = GraphOptions {
+pub const PLAIN: GraphOptions = GraphOptions {
     adjacency: false,
     header: None,
+    columns: None,
     prior: false,
     undirected: false,
     stay: false,
 };
-const PRIOR: GraphOptions = GraphOptions {
+pub const PRIOR: GraphOptions = GraphOptions {
+    adjacency: false,
+    header: None,
+    columns: None,
     prior: true,
-    ..PLAIN
+    undirected: false,
+    stay: false,
 };
-const ADJACENCY: GraphOptions = GraphOptions {
+pub const ADJACENCY: GraphOptions = GraphOptions {
     adjacency: true,
-    ..PLAIN
+    header: None,
+    columns: None,
+    prior: false,
+    undirected: false,
+    stay: false,
 };
 
-fn graph(content: impl AsRef<[u8]>, options: GraphOptions) -> Result<Graph, Error> {
+pub fn graph(content: impl AsRef<[u8]>, options: GraphOptions) -> Result<Graph, Error> {
     read_graph(&Folder::new().file("g", content), &options)
 }
 
-fn labyrinth(moves: &str, weights: &str) -> Result<Labyrinth, Error> {
+pub fn labyrinth(moves: &str, weights: &str) -> Result<Labyrinth, Error> {
     let folder = Folder::new();
     read_labyrinth(
         &folder.file("g", moves),
@@ -38,7 +47,7 @@ fn labyrinth(moves: &str, weights: &str) -> Result<Labyrinth, Error> {
 }
 
 /// The moves in words, such as "a>b b>a".
-fn moves(content: impl AsRef<[u8]>, options: GraphOptions) -> String {
+pub fn moves(content: impl AsRef<[u8]>, options: GraphOptions) -> String {
     let graph = graph(content, options).unwrap();
     let label = |state: u32| graph.labels().get(state as usize);
     let words = graph
@@ -62,7 +71,8 @@ fn edge_lists_in_many_forms() {
         "from,to,weight\n,,kg\na,b,1\nb,c,1\nc,a,1\nc,b,1\nTotal,,4\n",
         "a b {}\nb c {'weight': 2}\nc a {}\nc b {}\n",
         "a b 0,5\nb c 1,5\nc a 2,5\nc b 0,1\na c 0,0\n",
-        "von,nach,Menge\na,b,1\nb,c,2\nc,a,3\nc,b,4\nb,b,0\n",
+        "von,nach,Menge\na,b,1\nb,c,2\nc,a,3\nc,b,4\n",
+        "von,nach,trips\na,b,1\nb,c,2\nc,a,3\nc,b,4\nb,b,0\n",
         "```csv\n,,a,b\n,,b,c\n,,c,a\n,,c,b\n```\n",
         "a,\tb\nb,\tc\nc,\ta\nc,\tb\n",
     ] {
@@ -98,7 +108,7 @@ fn labels_that_look_like_something_else() {
         moves("start,end\nend,start\n", PLAIN),
         "start>end end>start"
     );
-    assert_eq!(moves("#1,#2\n#2,#1\n#old,row\n", PLAIN), "#1>#2 #2>#1");
+    assert_eq!(moves("#1,#2\n#2,#1\n# old,row\n", PLAIN), "#1>#2 #2>#1");
     assert_eq!(moves("é,e\u{301}\n", PLAIN), "é>é");
     assert_eq!(
         moves("Room 1,Room 2\nRoom 2,Room 1\n", PLAIN),
@@ -125,7 +135,7 @@ fn ambiguous_edge_lists_are_refused() {
         ("from,to\na,\"b\nb,a\n", "line 2: a quote is never closed"),
         ("from,to\na,b # main road\n", "comment"),
         ("a;b\nb,a\na,a\n", "line 1: this row has one cell"),
-        ("from,to\n", "no moves"),
+        ("from,to\n", "no rows"),
         ("\n# nothing\n", "empty"),
     ] {
         assert_refused(graph(form, PLAIN), words);

@@ -1,7 +1,11 @@
 //! Files as people save them give the clean file's result, or a message that names the cause.
 
+mod chains;
+mod exports;
+mod facts;
 mod graphs;
 mod output;
+mod paths;
 mod pictures;
 mod tables;
 
@@ -9,12 +13,22 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 
 use maxchain_formats::Error;
+use maxchain_model::Setting;
+
+fn as_option(setting: Setting) -> String {
+    match setting {
+        Setting::Header(true) => "--header yes".into(),
+        Setting::Header(false) => "--header no".into(),
+        _ => format!("--{setting:?}").to_lowercase(),
+    }
+}
 
 /// A scratch folder.
 struct Folder(tempfile::TempDir);
 
 impl Folder {
     fn new() -> Self {
+        Setting::spell_with(as_option);
         Self(tempfile::tempdir().unwrap())
     }
 

@@ -133,7 +133,7 @@ fn paths_in_many_forms() {
     let read = |content| read_path(&Folder::new().file("p", content), &labels);
     for form in [
         "Room 1\n?\n#2\n3\n",
-        "# seen\r\nstate\r\n\"Room 1\"\r\nNA\r\n\r\n#2\r\n3",
+        "# seen\r\nstate\r\n\"Room 1\"\r\nNA\r\n#2\r\n3",
         "time,state\n1,Room 1\n2,?\n3,#2\n4,3\n",
         "Room 1, ?, #2, 3\n",
     ] {
@@ -144,5 +144,5 @@ fn paths_in_many_forms() {
         );
     }
     assert_refused(read("3\n3\n4\n3\n"), "line 3: \"4\" is neither");
-    assert_refused(read("3,3\n3,?\n"), "several columns");
+    assert_refused(read("3,3\n3,?\n"), "2 paths");
 }

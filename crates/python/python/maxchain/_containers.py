@@ -11,6 +11,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from numbers import Rational
 from typing import Any, Literal, TypeAlias, TypeGuard
 
@@ -22,8 +23,7 @@ from . import _core
 Path: TypeAlias = str | os.PathLike[str]
 Floats: TypeAlias = NDArray[np.float64]
 Kind: TypeAlias = Literal["dense", "frame", "csr_array", "csr_matrix"]
-
-EDGE_COLUMNS = [("from", "to"), ("source", "target")]
+Columns: TypeAlias = str | Sequence[str | int]
 
 
 def is_path(value: object) -> TypeGuard[Path]:
@@ -57,18 +57,23 @@ class States:
 
     @cached_property
     def _by_name(self) -> dict[str, int]:
-        return {name: state for state, name in enumerate(self.names or map(str, self.labels))}
+        return {name: state for state, name in enumerate(self.all_names())}
 
     def position(self, label: Hashable) -> int:
         """The number of a state. Labels read from a file are text, so 7 finds "7"."""
         state = self.positions.get(label)
         if state is None and (state := self._by_name.get(str(label))) is None:
+            if isinstance(label, float) and label.is_integer():
+                return self.position(int(label))
             raise ValueError(f"there is no state {label!r}")
         return state
 
     def name(self, label: Hashable) -> str:
         state = self.position(label)
         return self.names[state] if self.names else str(state)
+
+    def all_names(self) -> list[str]:
+        return self.names or [str(label) for label in self.labels]
 
     def named(self, names: Iterable[str]) -> list[Any]:
         """The labels that have these names."""
@@ -83,7 +88,9 @@ class States:
     def frame(self, dense: Floats) -> Any:
         import pandas
 
-        index = pandas.Index(self.labels)
+        # pandas would pad tuples of several lengths with NaN.
+        lengths = {len(label) if isinstance(label, tuple) else 0 for label in self.labels}
+        index = pandas.Index(self.labels, tupleize_cols=len(lengths) == 1)
         return pandas.DataFrame(dense, index=index, columns=index)
 
     def as_given(self, arrays: _core.MatrixOut) -> Any:
@@ -93,28 +100,56 @@ class States:
             return self.frame(sparse.toarray())
         return sparse.toarray() if self.kind == "dense" else sparse
 
+    def labelled(self, arrays: _core.MatrixOut) -> Any:
+        """As `as_given`, but a sparse matrix keeps these labels for when it is given back."""
+        given = self.as_given(arrays)
+        if self.kind == "csr_array" and self.names:
+            given.maxchain_labels = self.labels
+        return given
 
-def matrix(data: Any, *, needs_values: bool) -> tuple[_core.MatrixIn, States]:
-    """A square matrix from an array, nested lists, SciPy sparse, pandas or NetworkX."""
+
+def picks(columns: Columns | None) -> list[str] | None:
+    if columns is None:
+        return None
+    return columns.split(",") if isinstance(columns, str) else [str(pick) for pick in columns]
+
+
+def matrix(
+    data: Any, *, needs_values: bool, columns: Columns | None = None, is_chain: bool = False
+) -> tuple[_core.MatrixIn, States]:
+    """A square matrix from an array, nested lists, SciPy sparse, pandas or NetworkX.
+
+    The frame of a chain may lack the rows of its end states, or the columns of its first states.
+    """
+    if is_a(data, "pandas", "DataFrame"):
+        return _frame(data, needs_values, columns, is_chain)
+    if columns is not None:
+        raise ValueError("columns is for an edge list in a frame or a file")
     if not isinstance(data, np.ndarray):
         if is_a(data, "scipy.sparse", "spmatrix"):
             return _compressed(data), States(range(data.shape[0]), "csr_matrix")
         if is_a(data, "scipy.sparse", "sparray"):
-            return _compressed(data), States(range(data.shape[0]), "csr_array")
-        if is_a(data, "pandas", "DataFrame"):
-            return _frame(data, needs_values)
+            labels = getattr(data, "maxchain_labels", range(data.shape[0]))
+            return _compressed(data), States(labels, "csr_array")
         if is_a(data, "networkx", "Graph"):
-            edges = data.edges(data="weight", default=1)
-            moves = [(start, to, value if needs_values else 1) for start, to, value in edges]
-            if not data.is_directed():
-                moves += [(to, start, value) for start, to, value in moves if start != to]
-            return _moves(list(data), moves)
+            edges = graph_edges(data, "weight", 1)
+            values = [edge[2] if needs_values else edge[2] != 0 for edge in edges]
+            starts, ends = ([edge[end] for edge in edges] for end in (0, 1))
+            return _moves(list(data), starts, ends, _floats(values))
     dense = _floats(data)
     if dense.ndim != 2:
         raise ValueError(
             f"a matrix needs 2 dimensions, but this {type(data).__name__} has {dense.ndim}"
         )
     return dense, States(range(len(dense)), "dense")
+
+
+def graph_edges(graph: Any, attribute: str, default: Any) -> list[tuple[Any, Any, Any]]:
+    """The (from, to, value) of a NetworkX graph's moves. An undirected edge is two."""
+    edges = list(graph.edges(data=attribute, default=default))
+    if not graph.is_directed():
+        edges += [(to, start, value) for start, to, value in edges if start != to]
+    return edges
 
 
 def _floats(data: Any) -> Floats:
@@ -153,56 +188,103 @@ def _compressed(sparse: Any) -> _core.MatrixIn:
     return csr.shape[1], starts, columns, np.ascontiguousarray(_floats(csr.data[: csr.nnz]))
 
 
-def _moves(labels: list[Any], moves: list[tuple[Any, Any, Any]]) -> tuple[_core.MatrixIn, States]:
+def _moves(
+    labels: list[Any], starts: list[Any], ends: list[Any], values: Floats
+) -> tuple[_core.MatrixIn, States]:
     import scipy.sparse
 
     states = States(labels, "csr_array")
-    ends = [np.array([states.positions[move[end]] for move in moves], np.int64) for end in (0, 1)]
-    values = _floats([move[2] for move in moves])
+    places = [np.fromiter(map(states.positions.get, side), np.int64) for side in (starts, ends)]
     if (values < 0).any():
-        raise ValueError(f"the move {moves[int(values.argmin())]} has a negative value")
-    return _compressed(
-        scipy.sparse.coo_array((values, tuple(ends)), shape=(len(labels),) * 2)
-    ), states
+        at = int(np.flatnonzero(values < 0)[0])
+        raise ValueError(f"the move from {starts[at]!r} to {ends[at]!r} has a negative value")
+    moves = scipy.sparse.coo_array((values, tuple(places)), shape=(len(labels),) * 2)
+    return _compressed(moves), states
 
 
-def _frame(frame: Any, needs_values: bool) -> tuple[_core.MatrixIn, States]:
-    labels = frame.index.tolist()
-    columns = {str(name): at for at, name in enumerate(frame.columns)}
-    is_square = frame.shape[0] == frame.shape[1]
-    if is_square and frame.columns.tolist() == labels:
-        return _floats(frame.to_numpy()), States(labels, "frame")
-    if is_square and len(columns) == len(labels) and set(columns) == set(map(str, labels)):
-        order = [columns[str(label)] for label in labels]
-        return _floats(frame.to_numpy()[:, order]), States(labels, "frame")
-    lowered = {name.lower(): frame.iloc[:, at] for name, at in columns.items()}
-    for pair in EDGE_COLUMNS:
-        if all(name in lowered for name in pair):
-            return _edge_list([lowered.pop(name) for name in pair], lowered, needs_values)
-    if is_square and labels == list(range(len(labels))):
-        return _floats(frame.to_numpy()), States(frame.columns.tolist(), "frame")
+def _frame(
+    frame: Any, needs_values: bool, columns: Columns | None, is_chain: bool
+) -> tuple[_core.MatrixIn, States]:
+    rows, names = frame.index.tolist(), frame.columns.tolist()
+    if columns is None and (order := _column_order(rows, names)) is not None:
+        return _floats(frame.to_numpy()[:, order]), States(rows, "frame")
+    if found := edge_columns(frame, needs_values, columns):
+        return _edge_list(frame, *found, needs_values)
+    is_unlabelled = frame.index.name is None and rows == list(range(len(rows)))
+    if is_unlabelled and len(rows) == len(names) and not set(rows) & set(names):
+        if _may_list_moves(frame):
+            raise ValueError(
+                "this frame may be a matrix or an edge list: give it the index frame.columns "
+                "if it is a matrix, and give columns=(FROM, TO) if each row is a move"
+            )
+        return _floats(frame.to_numpy()), States(names, "frame")
+    if is_chain and (set(rows) < set(names) or set(names) < set(rows)) and not is_unlabelled:
+        labels = list(dict.fromkeys(rows + names))
+        whole = frame.reindex(index=labels, columns=labels, fill_value=0)
+        return _floats(whole.to_numpy()), States(labels, "frame")
     raise ValueError(
-        "a frame must have the same labels on its rows and columns (read it with index_col=0), "
-        'or be an edge list with the columns "from" and "to"'
+        "a frame must have the same labels on its rows and columns (read it with index_col=0, or "
+        "reindex both with fill_value=0), or be an edge list with the columns "
+        '"from" and "to", or with columns=(FROM, TO)'
     )
 
 
+def _column_order(rows: list[Any], names: list[Any]) -> slice | list[int] | None:
+    """The column of each row, if the two have the same labels."""
+    if names == rows:
+        return slice(None)
+    places = {str(name): at for at, name in enumerate(names)}
+    places |= {name: at for at, name in enumerate(names)}
+    order = [places.get(row, places.get(str(row), -1)) for row in rows]
+    return order if sorted(order) == list(range(len(names))) else None
+
+
+def _may_list_moves(frame: Any) -> bool:
+    """Whether the first two columns of a small square frame could be the ends of moves."""
+    if len(frame) not in (2, 3):
+        return False
+    ends = frame.iloc[:, :2]
+    return all(kind.kind in "iu" for kind in ends.dtypes) and bool(ends.to_numpy().max() > 1)
+
+
+def edge_columns(
+    frame: Any, needs_values: bool, columns: Columns | None
+) -> tuple[list[int], int | None, list[int]] | None:
+    """The places of an edge list's ends, of its values, and of their rivals, as for a file."""
+    names = [str(name) for name in frame.columns]
+    picked = picks(columns)
+    if picked and not isinstance(columns, str) and all(pick in frame for pick in columns or ()):
+        # A frame's own labels come first, even if they are numbers.
+        picked = [str(names.index(pick) + 1) for pick in picked]
+    has_numbers = [_has_numbers(frame.iloc[:40, at]) for at in range(len(names))]
+    return _core.edge_columns(names, has_numbers, needs_values, picked)
+
+
+def _has_numbers(column: Any) -> bool:
+    try:
+        return not np.isnan(_floats(column.to_numpy())).all()
+    except (TypeError, ValueError):
+        return False
+
+
 def _edge_list(
-    ends: list[Any], others: dict[str, Any], needs_values: bool
+    frame: Any, ends: list[int], column: int | None, rivals: list[int], needs_values: bool
 ) -> tuple[_core.MatrixIn, States]:
-    if any(end.isna().any() for end in ends):
+    if frame.iloc[:, ends].isna().any(axis=None):
         raise ValueError("a move in the edge list lacks one of its states")
-    values = next((others[name] for name in ("weight", "probability") if name in others), None)
-    if values is None and needs_values:
-        if len(others) != 1:
-            raise ValueError('the edge list needs its values in a column "weight"')
-        [values] = others.values()
-    if values is None:
-        values = [1] * len(ends[0])
-    elif not needs_values:
-        values = _floats(values) != 0
-    moves = list(zip(ends[0].tolist(), ends[1].tolist(), values, strict=True))
-    return _moves(list(dict.fromkeys(label for move in moves for label in move[:2])), moves)
+    if column is None and needs_values:
+        raise ValueError('the edge list needs its values in a column "weight"')
+    values = np.ones(len(frame)) if column is None else _floats(frame.iloc[:, column].to_numpy())
+    for rival in rivals:
+        if ((frame.iloc[:, rival] == 0).to_numpy(bool, na_value=False) != (values == 0)).any():
+            start, end, name = (frame.columns[at] for at in (*ends, rival))
+            raise ValueError(
+                f"a 0 in the column {name!r} may or may not mean that there is no move: give "
+                f"columns={(start, end, name)} if it does, or columns={(start, end)} if not"
+            )
+    starts, arrivals = (frame.iloc[:, end].tolist() for end in ends)
+    labels = list(dict.fromkeys(chain.from_iterable(zip(starts, arrivals, strict=True))))
+    return _moves(labels, starts, arrivals, values if needs_values else _floats(values != 0))
 
 
 def numbers(values: Any) -> _core.NumbersIn:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
 from . import _core
-from ._containers import States, is_a, is_missing, is_path, matrix, numbers
+from ._containers import Columns, States, is_path, matrix, numbers, picks
+from ._values import adopt_labels, every_value, values_by_state
 
 Assume: TypeAlias = Literal["paper", "h1", "none"]
 
@@ -23,6 +23,7 @@ class ProblemOptions(TypedDict, total=False):
     stay: bool
     adjacency: bool
     header: bool | None
+    columns: Columns | None
     assume: Assume
     known_weights: Any
 
@@ -54,6 +55,7 @@ def graph(
     stay: bool = False,
     adjacency: bool = False,
     header: bool | None = None,
+    columns: Columns | None = None,
 ) -> tuple[_core.Problem, States]:
     if (stationary is None) != bool(parry):
         raise ValueError(
@@ -63,21 +65,13 @@ def graph(
         stationary = None
     if is_path(data):
         file, stationary = (stationary, None) if is_path(stationary) else (None, stationary)
-        moves = _core.Graph.read(data, file, prior, adjacency, header)
+        moves = _core.Graph.read(data, file, prior, adjacency, header, picks(columns))
         states = States(moves.labels(), "csr_array")
     else:
-        entries, states = matrix(data, needs_values=prior)
-        states = _adopt_labels(states, stationary)
+        entries, states = matrix(data, needs_values=prior, columns=columns)
+        states = adopt_labels(states, stationary)
         moves = _core.Graph(entries, states.names, prior)
-    weights = None
-    if _is_labelled(stationary):
-        by_state = _by_state(states, stationary)
-        for state, label in enumerate(states.labels):
-            if state not in by_state:
-                raise ValueError(f"the state {label!r} has no weight")
-        weights = numbers([by_state[state] for state in range(len(by_state))])
-    elif stationary is not None:
-        weights = numbers(_in_memory(stationary))
+    weights = None if stationary is None else every_value(states, stationary)
     return moves.problem(weights, parry, soft, undirected, stay), states
 
 
@@ -100,41 +94,5 @@ def table(
         partial = _core.Problem.table(entries, states.names, assume)
     if known_weights is None:
         return partial, states
-    if _is_labelled(known_weights):
-        by_state = _by_state(states, known_weights)
-    else:
-        by_state = dict(enumerate(_in_memory(known_weights)))
-        if len(by_state) != len(states.labels):
-            raise ValueError(
-                "known_weights needs labels, or a value for each state, NaN if unknown"
-            )
-    known = {state: weight for state, weight in by_state.items() if not is_missing(weight)}
+    known = values_by_state(states, known_weights, "known_weights")
     return partial.with_known_weights(list(known), numbers(list(known.values()))), states
-
-
-def _in_memory(weights: Any) -> Any:
-    if is_path(weights):
-        raise TypeError("weights may be the name of a file only if the matrix is one too")
-    return weights
-
-
-def _is_labelled(weights: Any) -> bool:
-    return isinstance(weights, Mapping) or is_a(weights, "pandas", "Series")
-
-
-def _adopt_labels(states: States, weights: Any) -> States:
-    """A bare matrix takes the labels of its weights, in their order, unless they are numbers."""
-    if isinstance(states.labels, range) and _is_labelled(weights):
-        labels = list(weights.keys())
-        if len(labels) == len(states.labels) and set(labels) != set(states.labels):
-            return States(labels, states.kind)
-    return states
-
-
-def _by_state(states: States, weights: Any) -> dict[int, Any]:
-    by_state: dict[int, Any] = {}
-    for label, weight in weights.items():
-        if (state := states.position(label)) in by_state:
-            raise ValueError(f"the state {label!r} has a second weight")
-        by_state[state] = weight
-    return by_state

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal, TypeAlias, Unpack
 
 from . import _core, _problems
-from ._containers import States
+from ._containers import Columns, States
 from ._errors import Infeasible, Stopped
 from ._problems import Assume, ProblemOptions
 from ._results import Comparison, Result, System
@@ -24,6 +24,7 @@ def solve(
     stay: bool = False,
     adjacency: bool = False,
     header: bool | None = None,
+    columns: Columns | None = None,
     method: Method = "auto",
     tolerance: float | None = None,
     time_limit: float | None = None,
@@ -48,6 +49,7 @@ def solve(
         stay: Let each state stay put.
         adjacency: The file is a square table, not an edge list.
         header: Whether the first row of an edge-list file names its columns.
+        columns: An edge list's (from, to) or (from, to, value), by name or by number from 1.
         method: How to find the chain.
         tolerance: The residual and gap to meet: 1e-10 by default, or 1e-6 for "conic".
         time_limit: In seconds.
@@ -69,6 +71,7 @@ def solve(
         stay=stay,
         adjacency=adjacency,
         header=header,
+        columns=columns,
     )
     return _optimum(*problem, method, tolerance, time_limit, threads, warm_start)
 

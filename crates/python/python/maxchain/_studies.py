@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _display
-from ._containers import Floats, Path, States, is_missing, is_path, matrix
+from ._containers import Columns, Floats, Path, States, is_a, is_missing, is_path, matrix, picks
 from ._results import Result
 
 UNSEEN = -1
@@ -102,13 +102,15 @@ class Estimate(_Described):
     warnings: list[str]
 
 
-def _finished(chain: Any) -> tuple[_core.Chain, States]:
+def _finished(
+    chain: Any, header: bool | None, columns: Columns | None
+) -> tuple[_core.Chain, States]:
     if isinstance(chain, Result):
         return chain._chain, chain._states
     if is_path(chain):
-        read = _core.Chain.read(chain)
+        read = _core.Chain.read(chain, header, picks(columns))
         return read, States(read.labels(), "csr_array")
-    entries, states = matrix(chain, needs_values=True)
+    entries, states = matrix(chain, needs_values=True, columns=columns, is_chain=True)
     return _core.Chain(entries, states.names), states
 
 
@@ -130,6 +132,8 @@ def analyze(
     *,
     targets: Iterable[Hashable] = (),
     dense_limit: int | None = None,
+    header: bool | None = None,
+    columns: Columns | None = None,
     time_limit: float | None = None,
     threads: int | None = None,
 ) -> Analysis:
@@ -139,8 +143,9 @@ def analyze(
         chain: A `Result`, a transition matrix in any container, or the name of a saved chain.
         targets: The states to find hitting times to, as one set.
         dense_limit: The most states for the spectral gap, Kemeny's constant, Q and R.
+        header, columns: As for `solve`, if the chain is an edge list.
     """
-    finished, states = _finished(chain)
+    finished, states = _finished(chain, header, columns)
     names = [states.name(target) for target in ([targets] if isinstance(targets, str) else targets)]
     found, text, summary = finished.analyze(names, dense_limit, _core.Options(time_limit, threads))
     fields = json.loads(found)
@@ -162,20 +167,22 @@ def simulate(
     construction: Literal["direct", "restart"] = "direct",
     start: Hashable | None = None,
     observed: bool = False,
+    header: bool | None = None,
+    columns: Columns | None = None,
     time_limit: float | None = None,
     threads: int | None = None,
 ) -> NDArray[Any]:
     """Draws a path of `steps` states, as an array of labels. The same seed gives the same path.
 
     Args:
-        chain: As for `analyze`.
+        chain, header, columns: As for `analyze`.
         construction: Step by step, or by alternating visible and hidden stays.
         start: The first state. By default it is drawn from the stationary law.
         observed: Put None for each step that an observer of the visible states would miss.
     """
     if steps < 0 or not 0 <= seed < 2**64:
         raise ValueError("steps must not be negative, and the seed must be from 0 to 2**64 - 1")
-    finished, states = _finished(chain)
+    finished, states = _finished(chain, header, columns)
     first = None if start is None else states.name(start)
     options = _core.Options(time_limit, threads)
     path = finished.simulate(steps, seed, construction, first, observed, options)
@@ -185,14 +192,18 @@ def simulate(
     return labels[path]
 
 
-def estimate(*paths: Iterable[Any] | Path, template: Any, level: float = 0.05) -> Estimate:
+def estimate(
+    *paths: Iterable[Any] | Path, template: Any, level: float = 0.05, columns: Columns | None = None
+) -> Estimate:
     """Estimates a transition table from observed paths, and tests H1.
 
     Args:
-        paths: Each is a sequence of labels with None, NaN or "?" for an unseen step, or a file.
+        paths: Each is a sequence of labels with None, NaN or "?" for an unseen step; or a file
+            or a frame, which may hold several paths.
         template: A table as for `complete`, in which any entry but 0 is an allowed move and a
             state with NaN in its row is hidden.
         level: H1 is rejected below this p-value. Unless it is, the exits stay unknown.
+        columns: A panel's state; subject and state; or subject, time and state.
     """
     if is_path(template):
         names, arrays = _core.read_template(template)
@@ -200,15 +211,15 @@ def estimate(*paths: Iterable[Any] | Path, template: Any, level: float = 0.05) -
         entries, _ = matrix(states.sparse(arrays), needs_values=True)
     else:
         entries, states = matrix(template, needs_values=True)
-    numbered = [_numbered(path, states) for path in paths]
+    numbered = [path for given in paths for path in _numbered(given, states, columns)]
     (found, text, summary), table, errors = _core.estimate(entries, states.names, numbered, level)
     fields = json.loads(found)
     return Estimate(
         text,
         summary,
         labels=states.labels,
-        table=states.as_given(table),
-        standard_errors=states.as_given(errors),
+        table=states.labelled(table),
+        standard_errors=states.labelled(errors),
         steps=fields["steps"],
         p_value=fields["test"] and fields["test"]["p_value"],
         test=fields["test"],
@@ -216,9 +227,25 @@ def estimate(*paths: Iterable[Any] | Path, template: Any, level: float = 0.05) -
     )
 
 
-def _numbered(path: Any, states: States) -> NDArray[np.int64]:
+def _numbered(path: Any, states: States, columns: Columns | None) -> list[NDArray[np.int64]]:
     if is_path(path):
-        return _core.read_path(path, [states.name(label) for label in states.labels])
+        return _core.read_paths(path, None, states.all_names(), picks(columns))
+    if is_a(path, "pandas", "Series") and path.index.nlevels > 1:
+        path = path.to_frame("state")
+    if is_a(path, "pandas", "DataFrame"):
+        if path.shape[1] == 1 and path.index.nlevels == 1 and path.index.is_unique:
+            path = path.iloc[:, 0]
+        else:
+            # Numbers in `columns` count the frame's own columns, so its index goes last.
+            is_counted = path.index.names == [None] and path.index.is_unique
+            flat = path.reset_index(drop=is_counted)
+            if columns is not None:
+                levels = flat.shape[1] - path.shape[1]
+                flat = flat.iloc[:, np.roll(np.arange(flat.shape[1]), -levels)]
+            text = flat.to_csv(index=is_counted and columns is None)
+            return _core.read_paths("the frame", text, states.all_names(), picks(columns))
+    if isinstance(path, Mapping):
+        raise TypeError("give each path as an argument of its own: estimate(*paths.values(), ...)")
 
     def number(label: Any) -> int:
         if isinstance(label, list | np.ndarray):
@@ -227,4 +254,4 @@ def _numbered(path: Any, states: States) -> NDArray[np.int64]:
             return state
         return UNSEEN if is_missing(label) or label == "?" else states.position(label)
 
-    return np.fromiter(map(number, path), np.int64)
+    return [np.fromiter(map(number, path), np.int64)]

@@ -1,7 +1,14 @@
-//! Walker's alias method: one random word and one look-up for each draw.
+//! Draws by inversion, with the guide table of Chen and Asau (1974): one random word, and on
+//! average fewer than two comparisons.
+//!
+//! A draw is continuous in the weights, so rounding them, or storing them in another way, all but
+//! never changes a path.
 
 use rand::Rng;
 use rand_xoshiro::Xoshiro256PlusPlus;
+
+/// The number of random words, 2⁶⁴.
+pub(crate) const WORDS: f64 = (1u128 << 64) as f64;
 
 /// Many finite laws, numbered in the order that they were added.
 ///
@@ -16,35 +23,35 @@ pub(crate) struct Laws {
 
 #[derive(Clone, Copy, Debug)]
 struct Slot {
-    /// The share of the slot, out of 2⁶⁴, that belongs to the first outcome.
-    threshold: u64,
-    outcomes: [u32; 2],
+    /// The greatest word that yields this outcome or an earlier one.
+    last_word: u64,
+    outcome: u32,
+    /// Of a law's equal ranges of words, the one with this slot's number begins in slot `guide`.
+    guide: u32,
 }
 
 impl Laws {
     /// Adds the law with these (outcome, weight), and returns its number.
     pub fn add(&mut self, weights: impl IntoIterator<Item = (usize, f64)>) -> usize {
-        let (first, mut fills) = (self.slots.len(), Vec::new());
+        let (first, mut total) = (self.slots.len(), 0.0);
+        let mut sums = Vec::new();
         for (outcome, weight) in weights.into_iter().filter(|entry| entry.1 > 0.0) {
-            self.slots.push(Slot {
-                threshold: u64::MAX,
-                outcomes: [outcome as u32; 2],
-            });
-            fills.push(weight);
+            total += weight;
+            sums.push((outcome as u32, total));
         }
-        let (slots, total) = (&mut self.slots[first..], fills.iter().sum::<f64>());
-        fills
-            .iter_mut()
-            .for_each(|fill| *fill = *fill / total * slots.len() as f64);
-        let (mut short, mut full): (Vec<_>, Vec<_>) =
-            (0..slots.len()).partition(|&slot| fills[slot] < 1.0);
-        while let (Some(slot), Some(&donor)) = (short.pop(), full.last()) {
-            slots[slot].threshold = (fills[slot] * 2f64.powi(64)) as u64;
-            slots[slot].outcomes[1] = slots[donor].outcomes[0];
-            fills[donor] = (fills[donor] + fills[slot]) - 1.0;
-            if fills[donor] < 1.0 {
-                short.extend(full.pop());
+        self.slots.extend(sums.iter().map(|&(outcome, sum)| Slot {
+            // The cast saturates, so the last slot takes the last word.
+            last_word: (sum / total * WORDS) as u64,
+            outcome,
+            guide: 0,
+        }));
+        let (slots, mut guide) = (&mut self.slots[first..], 0);
+        for slot in 0..slots.len() {
+            let first_word = (((slot as u128) << 64) / slots.len() as u128) as u64;
+            while slots[guide].last_word < first_word {
+                guide += 1;
             }
+            slots[slot].guide = guide as u32;
         }
         self.spans.push((first, slots.len()));
         self.spans.len() - 1
@@ -55,26 +62,30 @@ impl Laws {
         self.spans[law].1 == 0
     }
 
+    /// The outcome that a uniform `word` stands for.
     #[inline]
-    fn outcome(&self, law: usize, word: u64) -> usize {
+    pub fn outcome(&self, law: usize, word: u64) -> usize {
         let (first, len) = self.spans[law];
-        let scaled = u128::from(word) * len as u128;
-        let slot = &self.slots[first..first + len][(scaled >> 64) as usize];
-        slot.outcomes[usize::from(scaled as u64 >= slot.threshold)] as usize
+        let slots = &self.slots[first..first + len];
+        let mut slot = slots[((u128::from(word) * len as u128) >> 64) as usize].guide as usize;
+        // The first step takes no branch, and is most often the last.
+        slot += usize::from(slots[slot].last_word < word);
+        while slots[slot].last_word < word {
+            slot += 1;
+        }
+        slots[slot].outcome as usize
     }
 
     /// Every (outcome, probability) of a law, as the draws really have them.
     #[cfg(test)]
     pub fn outcomes(&self, law: usize) -> Vec<(usize, f64)> {
         let (first, len) = self.spans[law];
-        let mut outcomes = std::collections::BTreeMap::new();
-        for slot in &self.slots[first..first + len] {
-            let share = slot.threshold as f64 / 2f64.powi(64);
-            for (outcome, share) in slot.outcomes.into_iter().zip([share, 1.0 - share]) {
-                *outcomes.entry(outcome as usize).or_default() += share / len as f64;
-            }
-        }
-        outcomes.into_iter().collect()
+        let mut below = 0;
+        let share = |slot: &Slot| {
+            let words = slot.last_word - std::mem::replace(&mut below, slot.last_word);
+            (slot.outcome as usize, words as f64 / WORDS)
+        };
+        self.slots[first..first + len].iter().map(share).collect()
     }
 }
 
