@@ -3,7 +3,7 @@
 use maxchain_model::{Transport, Weights};
 use maxchain_numerics::components::UnionFind;
 use maxchain_numerics::exact::{IBig, Whole, bit_length, ratio};
-use maxchain_numerics::{Pattern, with_whole};
+use maxchain_numerics::{Pattern, Stop, with_whole};
 
 use crate::{Feasible, Flow, Obstruction, ROUNDING_PARTS, Side, forced_zeros};
 
@@ -24,23 +24,18 @@ pub enum Flaw {
     /// A set is in balance, to within rounding.
     #[error("the states of the certificate do not outweigh their neighbours")]
     NotViolated,
+    /// A witness misses a fact.
+    #[error("the witness fails on {0}")]
+    Unmet(&'static str),
+    /// The check could not be made.
+    #[error(transparent)]
+    Stopped(#[from] Stop),
 }
 
 /// Confirms that `flow` has the problem's sums, or sums raised by at most one part in 10¹².
 pub fn check_flow(transport: &Transport, flow: Flow) -> Result<Feasible, Flaw> {
     let moves = transport.moves();
-    if !is_subset(&flow.moves, moves.len()) || flow.amounts.len() != flow.moves.len() {
-        return Err(Flaw::Malformed(
-            "a flow needs one amount for each of some allowed moves, in order",
-        ));
-    }
-    if !Whole::is_positive(&flow.scale)
-        || !(0..flow.moves.len()).all(|index| flow.amounts.is_positive(index))
-    {
-        return Err(Flaw::Malformed(
-            "a flow's scale and amounts must be positive",
-        ));
-    }
+    check_shape(moves, &flow)?;
     let largest = (transport.sums().total * &flow.scale).max(flow.amounts.sum(0..flow.moves.len()));
     let rounded = with_whole!(bit_length(&largest), T => {
         let (rows, cols) = margins::<T>(moves, &flow);
@@ -56,6 +51,23 @@ pub fn check_flow(transport: &Transport, flow: Flow) -> Result<Feasible, Flaw> {
         flow,
         rounded,
     })
+}
+
+/// Confirms that `flow` puts positive amounts on some of `moves`.
+pub(crate) fn check_shape(moves: &Pattern, flow: &Flow) -> Result<(), Flaw> {
+    if !is_subset(&flow.moves, moves.len()) || flow.amounts.len() != flow.moves.len() {
+        return Err(Flaw::Malformed(
+            "a flow needs one amount for each of some allowed moves, in order",
+        ));
+    }
+    if !Whole::is_positive(&flow.scale)
+        || !(0..flow.moves.len()).all(|index| flow.amounts.is_positive(index))
+    {
+        return Err(Flaw::Malformed(
+            "a flow's scale and amounts must be positive",
+        ));
+    }
+    Ok(())
 }
 
 /// Confirms that `states`, in any order, outweigh their neighbours by more than one part in 10¹².

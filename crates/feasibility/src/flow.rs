@@ -9,7 +9,7 @@ use crate::start::start;
 use crate::{Flaw, Flow, ROUNDING_PARTS, Side, Verdict, check_flow, check_obstruction};
 
 /// Rounds in which excess and room take turns to travel. After them only one does, which is sure to end.
-const ALTERNATIONS: usize = 200;
+pub(crate) const ALTERNATIONS: usize = 200;
 
 /// Evidence that has not been checked yet.
 enum Claim {
@@ -98,6 +98,7 @@ fn refine<T: Whole, U: Whole>(preflow: Preflow<T>) -> Preflow<U> {
     let refine = |values: Vec<T>| T::store(values).times(&parts);
     Preflow {
         amounts: refine(preflow.amounts),
+        capacities: Vec::new(),
         balance: refine(preflow.balance),
         mirrored: preflow.mirrored,
     }

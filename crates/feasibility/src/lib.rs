@@ -23,7 +23,7 @@ mod start;
 pub use check::{Flaw, check_flow, check_obstruction};
 pub use evidence::{Farkas, Feasible, Flow, Obstruction, Side, Verdict};
 pub use facts::{
-    Attainable, Clash, Conflict, Decision, Face, Hint, Proof, Witness, check_conflict,
+    Attainable, Clash, Conflict, Decision, Face, Hint, Proof, Refuter, Witness, check_conflict,
     check_witness, decide_constraints, decide_constraints_by, refute,
 };
 pub use flow::decide;

@@ -1,9 +1,9 @@
-//! Maximum flow on a bipartite graph whose moves have no capacity (Goldberg and Tarjan's
-//! push-relabel, first in first out, with global relabelling).
+//! Maximum flow on a bipartite graph (Goldberg and Tarjan's push-relabel, first in first out, with
+//! global relabelling).
 //!
 //! Node `d` is row `d` and node `rows + e` is column `e`. A node's *balance* is what it must still
-//! pass on (excess) or, if negative, what it can still take (room). A row can push any amount to
-//! any of its columns; a column can push back what a row has sent it. In the *mirror image* the
+//! pass on (excess) or, if negative, what it can still take (room). A row can push to its columns,
+//! up to each move's capacity; a column can push back what a row has sent it. In the *mirror image* the
 //! signs and those two roles are swapped, so that it is the room that travels.
 //!
 //! Invariant: a node's label is at most its distance to a node with room. At the end no excess can
@@ -17,6 +17,7 @@ use maxchain_numerics::exact::Whole;
 use maxchain_numerics::{Control, NONE, Pattern, Stop};
 
 /// Every move, as an arc from each of its ends.
+#[derive(Clone)]
 pub(crate) struct Network {
     pub rows: usize,
     starts: Vec<u32>,
@@ -34,11 +35,62 @@ pub(crate) struct Arc {
 #[derive(Clone)]
 pub(crate) struct Preflow<T> {
     pub amounts: Vec<T>,
+    /// The most that each move may carry. Empty if none is limited.
+    pub capacities: Vec<T>,
     pub balance: Vec<T>,
     pub mirrored: bool,
 }
 
+/// Whether a move's amount can go up (if `adds`) or down.
+#[inline(always)]
+fn is_open<T: Whole>(amounts: &[T], capacities: &[T], entry: u32, adds: bool) -> bool {
+    let entry = entry as usize;
+    if adds {
+        capacities
+            .get(entry)
+            .is_none_or(|most| amounts[entry] < *most)
+    } else {
+        amounts[entry].is_positive()
+    }
+}
+
+#[inline(always)]
+fn limit<T: Whole>(amounts: &[T], capacities: &[T], wanted: &T, entry: u32, adds: bool) -> T {
+    let entry = entry as usize;
+    match capacities.get(entry) {
+        _ if !adds => wanted.min(&amounts[entry]).clone(),
+        None => wanted.clone(),
+        Some(most) => {
+            let mut spare = most.clone();
+            spare -= &amounts[entry];
+            spare.min(wanted.clone())
+        }
+    }
+}
+
 impl<T: Whole> Preflow<T> {
+    /// Whether a move's amount can go up (if `adds`) or down.
+    #[inline(always)]
+    pub fn is_open(&self, entry: u32, adds: bool) -> bool {
+        is_open(&self.amounts, &self.capacities, entry, adds)
+    }
+
+    /// As much of `wanted` as a move's amount can go up (if `adds`) or down.
+    #[inline(always)]
+    pub fn limit(&self, wanted: &T, entry: u32, adds: bool) -> T {
+        limit(&self.amounts, &self.capacities, wanted, entry, adds)
+    }
+
+    /// Raises (if `adds`) or lowers a move's amount, and leaves the balances to the caller.
+    #[inline(always)]
+    pub fn shift(&mut self, entry: u32, adds: bool, amount: &T) {
+        if adds {
+            self.amounts[entry as usize] += amount;
+        } else {
+            self.amounts[entry as usize] -= amount;
+        }
+    }
+
     /// Changes to the mirror image, or back.
     pub fn mirror(&mut self) {
         self.balance
@@ -50,36 +102,58 @@ impl<T: Whole> Preflow<T> {
 
 impl Network {
     pub fn new(moves: &Pattern) -> Self {
-        let (rows, (backward, origin)) = (moves.rows(), moves.transpose_with_origin());
-        let starts = moves.starts()[..rows].iter().copied().chain(
-            backward
-                .starts()
-                .iter()
-                .map(|start| start + moves.len() as u32),
-        );
-        let from_rows = moves
-            .indices()
-            .iter()
-            .zip(0..moves.len() as u32)
-            .map(|(col, entry)| Arc {
-                head: rows as u32 + col,
-                entry,
-            });
-        let from_cols = backward
-            .indices()
-            .iter()
-            .zip(origin)
-            .map(|(&head, entry)| Arc { head, entry });
-        Self {
-            rows,
-            starts: starts.collect(),
-            arcs: from_rows.chain(from_cols).collect(),
+        Self::from_rows(moves.cols(), moves.starts(), moves.indices())
+    }
+
+    /// As a pattern is stored, except that a row's `columns` may come in any order, or twice.
+    pub fn from_rows(cols: usize, row_starts: &[u32], columns: &[u32]) -> Self {
+        let rows = row_starts.len() - 1;
+        let mut starts = row_starts.to_vec();
+        // One place ahead of its own, each column's start serves as its cursor.
+        starts.resize(rows + cols + 2, 0);
+        for &col in columns {
+            starts[rows + col as usize + 2] += 1;
         }
+        for node in rows..=rows + cols {
+            starts[node + 1] += starts[node];
+        }
+        let from_rows = columns.iter().zip(0..).map(|(col, entry)| Arc {
+            head: rows as u32 + col,
+            entry,
+        });
+        let mut arcs = Vec::with_capacity(2 * columns.len());
+        arcs.extend(from_rows);
+        arcs.resize(2 * columns.len(), Arc { head: 0, entry: 0 });
+        for (range, head) in row_starts.windows(2).zip(0..) {
+            for entry in range[0]..range[1] {
+                let cursor = &mut starts[rows + columns[entry as usize] as usize + 1];
+                arcs[*cursor as usize] = Arc { head, entry };
+                *cursor += 1;
+            }
+        }
+        starts.pop();
+        Self { rows, starts, arcs }
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Where a node's arcs stand among all arcs. A row's places are its moves' entries.
+    #[inline]
+    pub fn places(&self, node: usize) -> Range<usize> {
+        self.starts[node] as usize..self.starts[node + 1] as usize
+    }
+
+    /// Every arc, node by node.
+    #[inline]
+    pub fn all_arcs(&self) -> &[Arc] {
+        &self.arcs
     }
 
     #[inline]
     pub fn arcs(&self, node: usize) -> &[Arc] {
-        &self.arcs[self.starts[node] as usize..self.starts[node + 1] as usize]
+        &self.arcs[self.places(node)]
     }
 
     /// Moves as much excess as possible into room. For the first `alternations` rounds it is
@@ -149,11 +223,11 @@ impl Network {
         let mut pending: Vec<usize> = (0..reached.len()).filter(|&node| reached[node]).collect();
         pending.first()?;
         while let Some(node) = pending.pop() {
-            let unbounded = (node < self.rows) != preflow.mirrored;
+            let adds = (node < self.rows) != preflow.mirrored;
             for arc in self
                 .arcs(node)
                 .iter()
-                .filter(|arc| unbounded || preflow.amounts[arc.entry as usize].is_positive())
+                .filter(|arc| preflow.is_open(arc.entry, adds))
             {
                 if !std::mem::replace(&mut reached[arc.head as usize], true) {
                     pending.push(arc.head as usize);
@@ -187,6 +261,7 @@ impl<T: Whole> Search<'_, T> {
         let (
             Preflow {
                 amounts,
+                capacities,
                 balance,
                 mirrored,
             },
@@ -213,10 +288,9 @@ impl<T: Whole> Search<'_, T> {
         while done < len {
             let node = queue[done] as usize;
             done += 1;
-            let (distance, entered_freely) =
-                (label[node] + 1, (node < self.network.rows) == *mirrored);
+            let (distance, adds) = (label[node] + 1, (node < self.network.rows) == *mirrored);
             for arc in self.network.arcs(node) {
-                let open = entered_freely || amounts[arc.entry as usize].is_positive();
+                let open = is_open(amounts, capacities, arc.entry, adds);
                 let known = label[arc.head as usize];
                 let offered = if open { distance } else { NONE };
                 label[arc.head as usize] = known.min(offered);
@@ -244,10 +318,13 @@ impl<T: Whole> Search<'_, T> {
     }
 
     #[inline]
-    fn discharge_by<const UNBOUNDED: bool>(&mut self, node: usize) -> usize {
+    fn discharge_by<const ADDS: bool>(&mut self, node: usize) -> usize {
         let (
             Preflow {
-                amounts, balance, ..
+                amounts,
+                capacities,
+                balance,
+                ..
             },
             label,
         ) = (&mut *self.preflow, &mut self.label[..]);
@@ -259,12 +336,8 @@ impl<T: Whole> Search<'_, T> {
         loop {
             for (index, arc) in arcs.iter().enumerate().skip(self.next[node] as usize) {
                 let (head, entry) = (arc.head as usize, arc.entry as usize);
-                while label[head] < label[node] && (UNBOUNDED || amounts[entry].is_positive()) {
-                    let mut amount = if UNBOUNDED {
-                        excess.clone()
-                    } else {
-                        (&excess).min(&amounts[entry]).clone()
-                    };
+                while label[head] < label[node] && is_open(amounts, capacities, arc.entry, ADDS) {
+                    let mut amount = limit(amounts, capacities, &excess, arc.entry, ADDS);
                     if label[head] == 0 {
                         // Fill room and no more: what overflowed would only come back.
                         let room = -balance[head].clone();
@@ -276,7 +349,7 @@ impl<T: Whole> Search<'_, T> {
                     }
                     balance[head] += &amount;
                     excess -= &amount;
-                    if UNBOUNDED {
+                    if ADDS {
                         amounts[entry] += &amount
                     } else {
                         amounts[entry] -= &amount
@@ -288,7 +361,7 @@ impl<T: Whole> Search<'_, T> {
                 }
             }
             let offers = arcs.iter().map(|arc| {
-                if UNBOUNDED || amounts[arc.entry as usize].is_positive() {
+                if is_open(amounts, capacities, arc.entry, ADDS) {
                     label[arc.head as usize]
                 } else {
                     NONE

@@ -48,6 +48,7 @@ pub(crate) fn start<T: Whole>(
         .iter_mut()
         .for_each(|room| *room = -std::mem::take(room));
     Preflow {
+        capacities: Vec::new(),
         amounts,
         balance: left,
         mirrored: false,

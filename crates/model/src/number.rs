@@ -47,6 +47,35 @@ impl Number {
         }
     }
 
+    /// A numerator and a denominator, without the cost of reducing them to lowest terms.
+    pub fn to_fraction(&self) -> (IBig, UBig) {
+        let fraction = |digits: IBig, power: UBig, exponent: i32| {
+            if exponent < 0 {
+                (digits, power)
+            } else {
+                (digits * power, UBig::ONE)
+            }
+        };
+        match self.0 {
+            Form::Binary(0.0) => (IBig::ZERO, UBig::ONE),
+            Form::Binary(value) => {
+                let (mantissa, exponent) = decode(value);
+                let zeros = mantissa.trailing_zeros();
+                let exponent = exponent + zeros as i32;
+                let digits = IBig::from((mantissa >> zeros) as i64 * value.signum() as i64);
+                let power = UBig::ONE << exponent.unsigned_abs() as usize;
+                fraction(digits, power, exponent)
+            }
+            Form::Decimal { digits, exponent } => {
+                let places = exponent.unsigned_abs();
+                let power = (10u128.checked_pow(places))
+                    .map_or_else(|| UBig::from(10u8).pow(places as usize), UBig::from);
+                fraction(digits.into(), power, exponent)
+            }
+            Form::Ratio(ref ratio) => (ratio.numerator().clone(), ratio.denominator().clone()),
+        }
+    }
+
     /// The nearest `f64`.
     pub fn to_f64(&self) -> f64 {
         match self.0 {

@@ -38,7 +38,7 @@ pub fn strong_of_arcs(nodes: usize, arcs: impl Iterator<Item = (u32, u32)> + Clo
 
 /// As [`strong`], for a graph given by each node's successors (Tarjan's algorithm, with the single
 /// array of Pearce's variant).
-pub(crate) fn strong_by<I: Iterator<Item = u32>>(
+pub fn strong_by<I: Iterator<Item = u32>>(
     nodes: usize,
     successors: impl Fn(usize) -> I,
 ) -> Components {
