@@ -5,8 +5,10 @@
 
 mod alpha_beta;
 mod auto;
+mod bellman;
 mod beta;
 mod check;
+mod conditions;
 mod conic;
 mod factors;
 pub mod general;
@@ -14,7 +16,9 @@ mod handover;
 mod newton;
 mod outcome;
 pub mod parry;
+mod precision;
 mod restriction;
+mod rivals;
 mod scale;
 mod settings;
 mod stages;
@@ -22,7 +26,7 @@ mod start;
 mod trace;
 
 pub use auto::{certify, perron_vector, solve};
-pub use check::assess;
+pub use check::{assess, residual};
 pub use outcome::{Assessment, Claim, Outcome, Solution, Solved};
 pub use scale::scale;
 pub use settings::{Method, Settings};

@@ -1,6 +1,6 @@
 //! What a solve returns.
 
-use maxchain_feasibility::{Flow, Obstruction};
+use maxchain_feasibility::{Conflict, Flow, Obstruction};
 use maxchain_numerics::{Sparse, Stop};
 
 use crate::Sample;
@@ -26,6 +26,8 @@ pub enum Outcome {
     Optimal(Solution),
     /// There is no solution.
     Infeasible(Obstruction),
+    /// The constraints conflict.
+    Conflict(Conflict),
     /// There is no answer that can be vouched for.
     Stopped {
         /// The reason.

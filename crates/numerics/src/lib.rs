@@ -30,7 +30,7 @@ pub use pattern::Pattern;
 pub use real::{Field, Real};
 pub use row_flow::RowFlow;
 pub use sparse::Sparse;
-pub use sum::{CompensatedSum, compensated_sum, dot, greatest_magnitude, pairwise_sum};
+pub use sum::{CompensatedSum, compensated_sum, dot, greatest_magnitude, pairwise_sum, sum_over};
 pub use wide::Wide;
 
 /// The `values` at some `places`.

@@ -1,7 +1,8 @@
 //! Sparse LU with threshold pivoting, in any [`Field`] (Gilbert and Peierls, 1988).
 
+use crate::elimination::Elimination;
 use crate::real::Field;
-use crate::{Control, NONE, Stop};
+use crate::{Control, NONE, Pattern, Stop};
 
 /// The diagonal stays the pivot, which keeps the fill that the order promises, while it is at least
 /// this share of its row's greatest entry.
@@ -70,6 +71,14 @@ impl<T: Copy> Lines<T> {
     fn indices(&self, line: usize) -> &[u32] {
         &self.indices[self.starts[line]..self.starts[line + 1]]
     }
+}
+
+/// An order for [`Lu`], unless elimination would take more than about `most_work` updates.
+pub fn fill_reducing_order<T: Copy>(rows: &Lines<T>, most_work: f64) -> Option<Vec<u32>> {
+    let size = rows.count();
+    let entries = (0..size).flat_map(|row| rows.indices(row).iter().map(move |&column| (row as u32, column)));
+    let plan = Elimination::plan(&Pattern::from_pairs(size, size, entries), most_work)?;
+    Some(plan.order().to_vec())
 }
 
 /// The factors of a square matrix, found row by row with pivoting among the columns.

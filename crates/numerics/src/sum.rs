@@ -1,5 +1,7 @@
 //! Sums and maxima of many numbers.
 
+use std::ops::{Add, Range};
+
 /// A running sum that is as accurate as one in twice the precision (Knuth's two-sum).
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CompensatedSum {
@@ -49,6 +51,17 @@ pub fn pairwise_sum<T: Copy>(items: &[T], term: impl Fn(T) -> f64 + Copy) -> f64
         sum + (((a + b) + c + d) + ((e + f) + g + h))
     });
     rest.iter().fold(sum, |sum, &item| sum + term(item))
+}
+
+/// The sum of `term` over a `range`, halved until the pieces are short, so that rounding grows only
+/// with the logarithm of its length.
+#[inline]
+pub fn sum_over<T: Default + Add<Output = T>>(range: Range<usize>, term: &impl Fn(usize) -> T) -> T {
+    if range.len() <= 16 {
+        return range.map(term).reduce(T::add).unwrap_or_default();
+    }
+    let middle = range.start.midpoint(range.end);
+    sum_over(range.start..middle, term) + sum_over(middle..range.end, term)
 }
 
 /// The sum of the products, in four lanes that need not wait for each other.

@@ -74,6 +74,7 @@ impl General {
         let (solution, ended) = match outcome {
             crate::Outcome::Optimal(solution) => (Some(solution), Ok(())),
             crate::Outcome::Stopped { why, last } => (last, Err(why)),
+            crate::Outcome::Conflict(_) => unreachable!("scaling has obstructions"),
             crate::Outcome::Infeasible(obstruction) => {
                 let potential = known_weights::potential(self.rules.states(), &obstruction);
                 return self.conclude_infeasible(&potential);

@@ -8,6 +8,7 @@
 
 mod clusters;
 mod descent;
+pub(crate) mod directed;
 pub(crate) mod explicit;
 pub(crate) mod matrix_free;
 pub(crate) mod primal_dual;

@@ -2,6 +2,7 @@
 //! and give the max-flow and Newton's method a start on the others.
 
 mod closed_form;
+pub(crate) mod damped;
 mod sinkhorn;
 mod symmetric;
 

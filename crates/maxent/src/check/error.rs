@@ -1,0 +1,109 @@
+//! A bound on the error of a chain for any constraints.
+//!
+//! A small residual is not a small error: where the flow across some cut is light, or two Perron
+//! roots all but tie, rounding alone leaves the weights of the two sides open. So the checker takes
+//! the next exact Newton step, and adds to the residual a random vector as large as √n times its own
+//! rounding. Whatever rounding can do to an entry or a weight, that vector does about as much
+//! (Kenney and Laub, 1994).
+//!
+//! Facts that repeat each other leave some multipliers open, and make the system singular. A leak far
+//! below the size of the random vector lets the step move those, which changes no entry, while a
+//! direction that does change one still moves by far more than is allowed.
+
+use maxchain_numerics::{Control, Real, Stop, Wide};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::form::Form;
+use crate::conditions::{Change, Data, Jacobian, LinearSolver, Misses, Point, Rows, greatest, tie_breaker, wide};
+
+/// How many random vectors are tried where they cost little.
+const PROBES: usize = 4;
+/// The factor on what they show.
+const SAFETY: f64 = 10.0;
+/// A direction is missed only if a random vector has less than this part of its usual share in it.
+const VISIBILITY: f64 = 1e-4;
+/// A cap with less slack than this is judged as if it held with equality.
+const NEARLY_BINDING: f64 = 1e-9;
+
+/// Bounds on errors. They are infinite if the system could not be solved.
+pub(super) struct Errors {
+    /// Of any entry or weight, beside its own size.
+    pub chain: f64,
+    /// Of h less the gain of a dormant part.
+    pub gain: Wide,
+}
+
+/// The errors of a candidate, where `allowed` is the most that the chain's may be.
+pub(super) fn errors<R: Real>(
+    data: &Data<R>,
+    (point, rows, form): (&Point<R>, &Rows<R>, &Form<R>),
+    mut misses: Misses<R>,
+    allowed: f64,
+    solver: &mut LinearSolver,
+    control: &Control,
+) -> Result<Errors, Stop> {
+    let residual = misses.worst(data, point);
+    for (mean, excess) in misses.means.iter_mut().enumerate() {
+        let price = point.multipliers[mean] * misses.typical_costs[mean];
+        if !data.means[mean].is_equality && price < -excess.value && -excess.value < NEARLY_BINDING.into() {
+            excess.value = -price;
+        }
+    }
+    let pins = data.heaviest_of_each_gauge(point);
+    let mut jacobian = Jacobian { data, point, rows, misses: &misses, regularisation: Wide::ZERO, smoothing: tie_breaker::<R>(), pins: &pins };
+    let spread = Wide::from((jacobian.size() as f64).sqrt());
+    let least_noise = R::roundoff() * 4.0.into();
+    let level = spread * least_noise + residual;
+    jacobian.regularisation = level * VISIBILITY.into() / (spread * allowed.min(VISIBILITY).into());
+
+    let of_border = least_noise * (1.0 + point.gain.rounded().abs()).into();
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+    let mut probe = |_| {
+        let mut side = jacobian.right_hand_side();
+        for (line, value) in side.iter_mut().enumerate() {
+            let noise = spread * *form.noise.get(line / 3).unwrap_or(&of_border) + residual;
+            *value = *value + R::narrow((noise * random.random_range(-2.0..2.0).into()).into());
+        }
+        side
+    };
+    let sides: Vec<_> = (0..if solver.eliminates(&jacobian) { PROBES } else { 1 }).map(&mut probe).collect();
+    let found = solver.solve(&jacobian, &sides, &pins, VISIBILITY / spread.to_f64(), control)?;
+    if !found.are_accurate {
+        return Ok(Errors { chain: f64::INFINITY, gain: f64::INFINITY.into() });
+    }
+    let of_chain = |change| in_chain(&jacobian, change, level, allowed);
+    let chain = greatest(found.changes.iter().map(of_chain)) * SAFETY.into();
+    let of_gain = |change: &Change<R>| {
+        let dearest = |(mean, theta): (usize, &R)| wide(theta.magnitude()) * greatest(data.means[mean].terms.iter().map(|term| term.2));
+        wide(change.gain().magnitude()) + change.multipliers().iter().enumerate().map(dearest).sum()
+    };
+    // What the step does to multipliers that are left open is no error.
+    let [gain, most] = [greatest(found.changes.iter().map(of_gain)) * SAFETY.into(), chain * 1e3.into()];
+    Ok(Errors { chain: chain.to_f64(), gain: if gain < most { gain } else { most } })
+}
+
+/// The greatest relative change in an entry or a weight.
+fn in_chain<R: Real>(jacobian: &Jacobian<R>, change: &Change<R>, level: Wide, allowed: f64) -> Wide {
+    let (data, live, point, rows) = (jacobian.data, jacobian.data.live, jacobian.point, jacobian.rows);
+    let heaviest = greatest(point.law.iter().copied());
+    let of_states = live.tabulate(|state| {
+        let of_move = |entry: usize| {
+            let moved = wide(change.probability(data, state, entry).magnitude());
+            if !rows.is_held[entry] {
+                moved
+            } else if moved > allowed.into() && data.limit(entry).is_some_and(|limit| !limit.is_known) {
+                // Only bounds hold this multiplier, so the move may have to take up a miss by itself.
+                level * heaviest / wide(point.law[state] * rows.probabilities[entry])
+            } else {
+                Wide::ZERO
+            }
+        };
+        match point.standing(live, live.part_of[state] as usize) {
+            Some(_) => greatest(live.moves.range(state).map(of_move).chain([wide(change.weight(state))])),
+            None => Wide::ZERO,
+        }
+    });
+    let of_masses = change.rivals().zip(point.each_rival()).map(|(change, (_, rival))| change.mass / rival.mass);
+    greatest(of_states) + greatest(of_masses)
+}

@@ -1,0 +1,319 @@
+//! The conditions to first order.
+//!
+//! Each state has three unknowns: the changes in V and in u = log π, and x, by which the logarithm
+//! of a free move's flow changes by V(e) − x(d) − θ·cost. With P̃ a row's free entries scaled to sum
+//! to 1, and P* the reversed chain, its three equations are
+//!
+//! ```text
+//! x + u − P̃(V − θ·cost) = 0
+//! t u + (1 − t)(V − P(V − θ·cost) + h) = the Bellman residual
+//! u − P*(the change in each arriving flow's logarithm) = the miss of its balance
+//! ```
+//!
+//! The *border* follows: h, each θ, and each rival's gain and mass.
+
+use maxchain_numerics::lu::Lines;
+use maxchain_numerics::{Real, Wide};
+
+use super::misses::Excess;
+use super::{Data, Misses, Point, Rival, Rows};
+
+/// A sparse linear system for the [`Change`] that would make every miss 0.
+pub(crate) struct Jacobian<'a, R: Real> {
+    pub data: &'a Data<'a, R>,
+    pub point: &'a Point<R>,
+    pub rows: &'a Rows<R>,
+    pub misses: &'a Misses<R>,
+    /// The rate at which the step's walk leaks away. It bounds the step by the misses over itself.
+    pub regularisation: Wide,
+    /// The product at which complementary numbers aim.
+    pub smoothing: Wide,
+    /// The states whose V is held still. Each stands for a constant that may be added to V.
+    pub pins: &'a [u32],
+}
+
+/// A solution of a [`Jacobian`].
+pub(crate) struct Change<R> {
+    unknowns: Vec<R>,
+    border: usize,
+    means: usize,
+}
+
+impl<R: Real> Change<R> {
+    /// In V.
+    #[inline]
+    pub fn value(&self, state: usize) -> R {
+        self.unknowns[3 * state]
+    }
+
+    /// In log π.
+    #[inline]
+    pub fn weight(&self, state: usize) -> R {
+        self.unknowns[3 * state + 2]
+    }
+
+    /// In the logarithm of a probability that is not held.
+    #[inline]
+    pub fn probability(&self, data: &Data<R>, from: usize, entry: usize) -> R {
+        self.logit(data, entry) - self.unknowns[3 * from + 1] - self.weight(from)
+    }
+
+    /// In V(e) − θ·cost on one move.
+    #[inline]
+    pub fn logit(&self, data: &Data<R>, entry: usize) -> R {
+        self.value(data.live.moves.indices()[entry] as usize) - data.charge(entry, self.multipliers())
+    }
+
+    /// In h.
+    pub fn gain(&self) -> R {
+        self.unknowns[self.border]
+    }
+
+    /// In θ.
+    #[inline]
+    pub fn multipliers(&self) -> &[R] {
+        &self.unknowns[self.border + 1..][..self.means]
+    }
+
+    /// In each rival.
+    pub fn rivals(&self) -> impl Iterator<Item = Rival<R>> + '_ {
+        let pairs = self.unknowns[self.border + 1 + self.means..].chunks(2);
+        pairs.map(|pair| Rival { gain: pair[0], mass: pair[1] })
+    }
+}
+
+/// Adds up the terms of one line, so that each unknown comes once.
+struct Accumulator<R> {
+    sums: Vec<Option<R>>,
+    touched: Vec<usize>,
+}
+
+impl<R: Real> Accumulator<R> {
+    #[inline]
+    fn add(&mut self, unknown: usize, term: R) {
+        let sum = &mut self.sums[unknown];
+        if sum.is_none() {
+            self.touched.push(unknown);
+        }
+        *sum = Some(sum.map_or(term, |sum| sum + term));
+    }
+
+    #[inline]
+    fn end_line(&mut self, lines: &mut Lines<R>) {
+        for unknown in self.touched.drain(..) {
+            lines.push(unknown, self.sums[unknown].take().unwrap_or_default());
+        }
+        lines.end_line();
+    }
+}
+
+impl<R: Real> Jacobian<'_, R> {
+    /// The first unknown of the border.
+    pub fn border(&self) -> usize {
+        3 * self.data.live.count()
+    }
+
+    /// The number of unknowns.
+    pub fn size(&self) -> usize {
+        self.border() + 1 + self.data.means.len() + 2 * self.misses.rivals.len()
+    }
+
+    /// The lines of a state's gain and balance. Each is on the diagonal of the unknown that it
+    /// mostly settles.
+    #[inline]
+    pub fn lines_of(&self, state: usize) -> [usize; 2] {
+        if self.data.turns(state) { [3 * state + 2, 3 * state] } else { [3 * state, 3 * state + 2] }
+    }
+
+    pub fn change(&self, unknowns: Vec<R>) -> Change<R> {
+        Change { unknowns, border: self.border(), means: self.data.means.len() }
+    }
+
+    pub fn right_hand_side(&self) -> Vec<R> {
+        let mut side = vec![R::default(); self.border()];
+        for state in 0..self.data.live.count() {
+            let [gain, balance] = self.lines_of(state);
+            (side[gain], side[balance]) = (self.misses.gain[state], self.misses.balance[state]);
+        }
+        side.extend(self.misses.border(self.data, self.point, self.smoothing).into_iter().map(R::neg));
+        side
+    }
+
+    /// P*: the share of a state's inflow that one of its sources brings.
+    #[inline]
+    pub fn reversed(&self, state: usize, at: usize) -> R {
+        let live = self.data.live;
+        let (from, entry) = (live.sources.indices()[at] as usize, live.arriving[at] as usize);
+        R::narrow(self.point.law[from] * self.rows.probabilities[entry] / self.misses.inflow[state])
+    }
+
+    /// The (move, P̃) of a row's free entries.
+    #[inline]
+    pub fn free_entries(&self, state: usize) -> impl Iterator<Item = (usize, R)> + '_ {
+        let (rows, entries) = (self.rows, self.data.live.moves.range(state));
+        let free = entries.filter(|&entry| !rows.is_held[entry]);
+        let mass: R::Scale = free.clone().map(|entry| rows.probabilities[entry]).sum();
+        let reciprocal = R::Scale::from(1.0) / mass;
+        free.map(move |entry| (entry, R::narrow(rows.probabilities[entry] * reciprocal)))
+    }
+
+    pub fn matrix(&self) -> Lines<R> {
+        let live = self.data.live;
+        let mut lines = Lines::with_capacity(3 * live.moves.len() + 4 * self.size());
+        let mut sums = Accumulator { sums: vec![None; self.size()], touched: Vec::new() };
+        let mut next_rival = self.border() + 1 + self.data.means.len();
+        for (number, part) in live.parts.iter().enumerate() {
+            let level = if part.has_target { self.border() } else { next_rival };
+            let is_dormant = self.point.standing(live, number).is_none();
+            next_rival += 2 * usize::from(self.point.rivals[number].is_some());
+            for state in part.states.clone() {
+                let [gain, balance] = self.lines_of(state);
+                for line in 3 * state..3 * state + 3 {
+                    match line {
+                        _ if is_dormant => lines.push(line, 1.0.into()),
+                        _ if line == gain => self.gain_line(state, level, &mut lines, &mut sums),
+                        _ if line == balance => self.balance_line(state, &mut lines, &mut sums),
+                        _ => self.row_line(state, &mut lines, &mut sums),
+                    }
+                    sums.end_line(&mut lines);
+                }
+            }
+        }
+        self.border_lines(&mut lines, &mut sums);
+        lines
+    }
+
+    fn leak(&self) -> R {
+        R::narrow(self.regularisation.into())
+    }
+
+    /// Adds `factor` times θ·cost on one move.
+    #[inline]
+    fn add_charge(&self, entry: usize, factor: R, sums: &mut Accumulator<R>) {
+        if !self.data.means.is_empty() {
+            self.data.costs(entry).for_each(|(mean, cost)| sums.add(self.border() + 1 + mean, factor * cost));
+        }
+    }
+
+    fn row_line(&self, state: usize, lines: &mut Lines<R>, sums: &mut Accumulator<R>) {
+        lines.push(3 * state + 1, 1.0.into());
+        lines.push(3 * state + 2, 1.0.into());
+        for (entry, share) in self.free_entries(state) {
+            lines.push(3 * self.data.live.moves.indices()[entry] as usize, -share);
+            self.add_charge(entry, share, sums);
+        }
+    }
+
+    fn gain_line(&self, state: usize, level: usize, lines: &mut Lines<R>, sums: &mut Accumulator<R>) {
+        let (live, [firm, loose]) = (self.data.live, self.data.softness[state]);
+        if firm > R::default() {
+            lines.push(3 * state + 2, firm);
+        }
+        if self.data.is_hard(state) {
+            return;
+        }
+        let leak = if self.data.turns(state) { R::default() } else { (loose - firm) * self.leak() };
+        lines.push(3 * state, loose + leak);
+        for (entry, &to) in live.moves.range(state).zip(live.moves.row(state)) {
+            let share = loose * R::narrow(self.rows.probabilities[entry]);
+            lines.push(3 * to as usize, -share);
+            self.add_charge(entry, share, sums);
+        }
+        if live.takes_time(state) {
+            lines.push(level, loose);
+        }
+    }
+
+    fn balance_line(&self, state: usize, lines: &mut Lines<R>, sums: &mut Accumulator<R>) {
+        let live = self.data.live;
+        let mut own = self.leak();
+        if self.pins.binary_search(&(state as u32)).is_ok() {
+            own = own + 1.0.into();
+        }
+        lines.push(3 * state + 2, 1.0.into());
+        if !self.data.turns(state) {
+            lines.push(3 * state + 1, -self.leak());
+        }
+        for (at, &from) in live.sources.range(state).zip(live.sources.row(state)) {
+            let (share, from, entry) = (self.reversed(state, at), from as usize, live.arriving[at] as usize);
+            if !self.rows.is_held[entry] {
+                own = own + share;
+                lines.push(3 * from + 1, share);
+                self.add_charge(entry, share, sums);
+            } else if !self.data.is_hard(from) {
+                lines.push(3 * from + 2, -share);
+            }
+        }
+        lines.push(3 * state, -own);
+    }
+
+    fn border_lines(&self, lines: &mut Lines<R>, sums: &mut Accumulator<R>) {
+        let (data, point, live) = (self.data, self.point, self.data.live);
+        let (border, one) = (self.border(), R::from(1.0));
+        let mut mass_of = vec![0; live.parts.len()];
+        for (place, (part, _)) in point.each_rival().enumerate() {
+            mass_of[part] = border + 2 + data.means.len() + 2 * place;
+        }
+        let timed = |part: usize| live.parts[part].states.clone().filter(|&state| live.takes_time(state));
+        if data.has_rest {
+            let total = &self.misses.total;
+            let with_targets = (0..live.parts.len()).filter(|&part| live.parts[part].has_target);
+            for state in with_targets.flat_map(timed).filter(|&state| !data.is_hard(state)) {
+                lines.push(3 * state + 2, total.response(point.law[state], one));
+            }
+            point.each_rival().for_each(|(part, _)| lines.push(mass_of[part], total.response(1.0.into(), one)));
+            lines.push(border, -self.leak());
+        } else {
+            lines.push(border, one);
+            data.means.iter().enumerate().for_each(|(at, mean)| lines.push(border + 1 + at, mean.value));
+        }
+        lines.end_line();
+        for mean in 0..data.means.len() {
+            let cap = self.misses.cap(data, point, mean, self.smoothing);
+            let [of_price, of_slack] = cap.map_or([R::default(), one], |cap| cap.slopes);
+            sums.add(border + 1 + mean, (of_price + of_slack * self.leak()) * self.misses.typical_costs[mean]);
+            if of_slack > R::default() {
+                self.add_excess(mean, -of_slack, &mass_of, sums);
+            }
+            sums.end_line(lines);
+        }
+        for ((part, rival), own) in point.each_rival().zip(&self.misses.rivals) {
+            timed(part).for_each(|state| lines.push(3 * state + 2, own.response(point.law[state], one)));
+            lines.end_line();
+            let [of_mass, of_shortfall] = Misses::contest(data, point, rival, self.smoothing).slopes;
+            lines.push(mass_of[part], of_mass + of_shortfall * self.leak());
+            lines.push(border, of_shortfall);
+            lines.push(mass_of[part] - 1, -of_shortfall);
+            lines.end_line();
+        }
+    }
+
+    /// Adds `factor` times the change in one mean's excess.
+    fn add_excess(&self, mean: usize, factor: R, mass_of: &[usize], sums: &mut Accumulator<R>) {
+        let (data, point, live) = (self.data, self.point, self.data.live);
+        let (cap, excess): (_, &Excess<R>) = (&data.means[mean], &self.misses.means[mean]);
+        let mut add = |from: usize, free_move: Option<usize>, flow, cost| {
+            let part = live.part_of[from] as usize;
+            let Some(standing) = point.standing(live, part) else { return };
+            let response = factor * excess.response(flow, cost);
+            if !live.parts[part].has_target {
+                sums.add(mass_of[part], response);
+            }
+            let response = response * standing.mass;
+            if let Some(entry) = free_move {
+                sums.add(3 * live.moves.indices()[entry] as usize, response);
+                sums.add(3 * from + 1, -response);
+                self.add_charge(entry, -response, sums);
+            } else if !data.is_hard(from) {
+                sums.add(3 * from + 2, response);
+            }
+        };
+        for &(from, entry, cost) in &cap.terms {
+            let (from, entry) = (from as usize, entry as usize);
+            add(from, (!self.rows.is_held[entry]).then_some(entry), point.law[from] * self.rows.probabilities[entry], cost);
+        }
+        if cap.value != R::default() {
+            (0..live.count()).filter(|&state| live.takes_time(state)).for_each(|state| add(state, None, point.law[state], -cap.value));
+        }
+    }
+}

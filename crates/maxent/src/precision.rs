@@ -1,0 +1,151 @@
+//! Newton's method and the check, in as many digits as the problem needs.
+
+use maxchain_feasibility::Conflict;
+use maxchain_model::Constraints;
+use maxchain_numerics::{Field, LongFloat, Real, Sparse, Stop, Wide};
+
+use crate::bellman::{Iterate, fit};
+use crate::check::{Candidate, assess_general};
+use crate::conditions::{Data, Limit, LinearSolver, Live, Point};
+use crate::handover::Handover;
+use crate::newton::directed::Directed;
+use crate::trace::Trace;
+use crate::{Solution, newton, rivals};
+
+/// A dormant part this near the best gain is looked at again in more digits.
+const CLOSE_GAIN: f64 = 1e-6;
+/// The most times that rivals are woken in one attempt.
+const MOST_ROUNDS: usize = 8;
+
+/// Where an attempt ended.
+pub(crate) struct Attempt {
+    pub point: Point<f64>,
+    pub solution: Solution,
+    /// Whether Newton's method met its goal.
+    pub has_converged: bool,
+    pub conflict: Option<Conflict>,
+    /// Why the work was cut short, if it was.
+    pub stop: Option<Stop>,
+}
+
+impl Attempt {
+    /// Whether more work could change the outcome.
+    pub fn is_open(&self) -> bool {
+        self.solution.assessment.flaw.is_some() && self.conflict.is_none() && self.stop.is_none()
+    }
+}
+
+/// One problem, and what is asked of its answer.
+pub(crate) struct Task<'a> {
+    /// The constraints as they were given. The live ones may be tighter.
+    pub stated: &'a Constraints,
+    pub live: &'a Live<'a>,
+    pub tolerance: f64,
+}
+
+impl Task<'_> {
+    /// Newton's method from `start`, and the check.
+    pub fn attempt<R: Real>(&self, data: &Data<R>, start: Point<R>, trace: &mut Trace) -> Attempt {
+        let (mut solver, mut now) = (LinearSolver::default(), Iterate::new(data, start));
+        let rounding = R::roundoff() * 16.0.into();
+        let goal = match R::BITS > f64::MANTISSA_DIGITS {
+            true => rounding,
+            false => rounding + (0.01 * self.tolerance.min(1e-4)).into(),
+        };
+        let (mut ended, mut conflict) = (Ok(()), None);
+        for round in 0..MOST_ROUNDS {
+            let is_second_look = round == 0 && R::BITS > f64::MANTISSA_DIGITS;
+            if (round > 0 || is_second_look) && rivals::wake(data, &mut now, if is_second_look { CLOSE_GAIN } else { -1e3 * rounding.to_f64() }) {
+                now = Iterate::new(data, now.point);
+            } else if round > 0 {
+                break;
+            }
+            let mut step = Directed::new(data, &mut solver, now, goal);
+            ended = newton::minimise(&mut step, 0.0, trace);
+            (now, conflict) = (step.now, step.conflict);
+            if now.misses.worst(data, &now.point) > goal * 1e3.into() && ended.is_err() {
+                break;
+            }
+            ended = ended.or_else(|why| matches!(why, Handover::Stopped(_)).then_some(why).map_or(Ok(()), Err));
+            if rivals::retire(&mut now.point) {
+                now = Iterate::new(data, now.point);
+            }
+        }
+        let has_converged = ended.is_ok();
+        let mut attempt = self.judge(data, now, &mut solver, trace);
+        if let Err(Handover::Stopped(why)) = ended {
+            attempt.stop = Some(why);
+        }
+        Attempt { has_converged, conflict, ..attempt }
+    }
+
+    /// Goes on from an attempt in `f64` with about 54, 190 and 600 digits, for as long as it is open.
+    pub fn refine(&self, mut last: Attempt, trace: &mut Trace) -> Attempt {
+        let ladder = [Self::resume::<LongFloat<3>>, Self::resume::<LongFloat<10>>, Self::resume::<LongFloat<32>>];
+        for resume in ladder {
+            if last.is_open() {
+                last = resume(self, &last.point, trace);
+            }
+        }
+        last
+    }
+
+    fn resume<R: Real>(&self, start: &Point<f64>, trace: &mut Trace) -> Attempt {
+        log::debug!("going on in {} binary digits", R::BITS);
+        self.attempt(&Data::<R>::new(self.live), start.converted(), trace)
+    }
+
+    /// Writes the chain out, and asks the checker.
+    pub fn judge<R: Real>(&self, data: &Data<R>, now: Iterate<R>, solver: &mut LinearSolver, trace: &Trace) -> Attempt {
+        let (claim, matrix) = (now.point.claim(data), self.matrix(&now));
+        let candidate = Candidate { point: &now.point, rows: &now.rows, stated: self.stated, matrix: &matrix, law: &claim.law };
+        let assessed = assess_general(data, &candidate, self.tolerance, solver, trace.control());
+        let stop = assessed.as_ref().err().cloned();
+        let assessment = assessed.unwrap_or_else(|why| crate::Assessment::malformed(why.to_string()));
+        if let Some(flaw) = &assessment.flaw {
+            log::debug!("the checker refuses: {flaw}");
+        }
+        let means = self.stated.means.iter().zip(&self.live.constraints.means).zip(claim.mean_multipliers);
+        let multiplier = |((stated, solved), theta): ((&maxchain_model::Mean, &maxchain_model::Mean), f64)| {
+            (stated.is_void() || !solved.is_void()).then_some(theta)
+        };
+        let solution = Solution {
+            mean_multipliers: means.map(multiplier).collect(),
+            matrix,
+            log_beta: claim.log_beta,
+            raised_by: None,
+            law: claim.law,
+            assessment,
+        };
+        Attempt { point: now.point.converted(), solution, has_converged: true, conflict: None, stop }
+    }
+
+    /// P on every move. The row of a state that is never visited is as uniform as its bounds allow.
+    fn matrix<R: Real>(&self, now: &Iterate<R>) -> Sparse {
+        let (live, moves) = (self.live, &self.stated.moves);
+        let (mut values, mut is_visited) = (vec![0.0; moves.len()], vec![false; moves.rows()]);
+        for state in (0..live.count()).filter(|&state| now.point.standing(live, live.part_of[state] as usize).is_some()) {
+            is_visited[live.states[state] as usize] = true;
+            for entry in live.moves.range(state) {
+                // Nearer to underflow, an entry would start to lose its digits.
+                let value = now.rows.probabilities[entry].rounded().min(1.0);
+                values[live.entries[entry] as usize] = if value.is_normal() { value } else { 0.0 };
+            }
+        }
+        for state in (0..moves.rows()).filter(|&state| !is_visited[state]) {
+            let entries = moves.range(state);
+            let mut limits = vec![None; entries.len()];
+            for bound in self.stated.bounds_of(state) {
+                let [least, greatest] = [&bound.least, &bound.greatest].map(|number| number.to_real::<f64>());
+                limits[bound.entry as usize - entries.start] = Some(Limit::<f64> { least, greatest, is_known: least == greatest });
+            }
+            let known = limits.iter().flatten().filter(|limit| limit.is_known).map(|limit| limit.least.to_f64());
+            let (mut row, mut is_held) = (vec![Wide::ONE; entries.len()], vec![false; entries.len()]);
+            fit(&mut row, &mut is_held, (1.0 - known.sum::<f64>()).max(0.0), |at| limits[at]);
+            let is_possible = (row.iter().map(|value| value.to_f64()).sum::<f64>() - 1.0).abs() < 1e-9;
+            let uniform = 1.0 / entries.len() as f64;
+            values[entries].iter_mut().zip(row).for_each(|(value, fitted)| *value = if is_possible { fitted.to_f64() } else { uniform });
+        }
+        Sparse::new(moves.clone(), values)
+    }
+}
