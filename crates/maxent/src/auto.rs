@@ -28,8 +28,14 @@ const FEW_MOVES: usize = 200;
 pub fn solve(constraints: &Constraints, settings: &Settings) -> Solved {
     let warm = settings.warm_start.as_deref().and_then(|numbers| {
         let (log_beta, rest) = numbers.split_at_checked(constraints.states())?;
-        let (law, multipliers) = rest.split_at_checked(constraints.states()).unwrap_or_default();
-        Some(Claim { log_beta: log_beta.to_vec(), law: law.to_vec(), mean_multipliers: multipliers.to_vec() })
+        let (law, multipliers) = rest
+            .split_at_checked(constraints.states())
+            .unwrap_or_default();
+        Some(Claim {
+            log_beta: log_beta.to_vec(),
+            law: law.to_vec(),
+            mean_multipliers: multipliers.to_vec(),
+        })
     });
     Run::new(constraints, settings, warm.as_ref()).solved()
 }
@@ -37,24 +43,44 @@ pub fn solve(constraints: &Constraints, settings: &Settings) -> Solved {
 /// The optimum, from a `claim` of what it is. No step is taken if the checker accepts the claim as
 /// it stands, so the caller must compare the two.
 pub fn certify(constraints: &Constraints, claim: &Claim, settings: &Settings) -> Solved {
-    Run { judges_first: true, ..Run::new(constraints, settings, Some(claim)) }.solved()
+    Run {
+        judges_first: true,
+        ..Run::new(constraints, settings, Some(claim))
+    }
+    .solved()
 }
 
 /// The right Perron vector of an irreducible matrix, with every entry checked.
-pub fn perron_vector(moves: Arc<Pattern>, values: Vec<Number>, control: &Control) -> Result<Vec<Wide>, Stop> {
+pub fn perron_vector(
+    moves: Arc<Pattern>,
+    values: Vec<Number>,
+    control: &Control,
+) -> Result<Vec<Wide>, Stop> {
     let mut constraints = Constraints::free(moves);
     constraints.kernel.values = KernelValues::Exact(values.into());
-    let settings = Settings { control: control.clone(), ..Settings::default() };
+    let settings = Settings {
+        control: control.clone(),
+        ..Settings::default()
+    };
     let mut run = Run::new(&constraints, &settings, None);
     let live = Live::new(&constraints);
-    let task = Task { stated: &constraints, live: &live, tolerance: 0.01 * settings.tolerance() };
+    let task = Task {
+        stated: &constraints,
+        live: &live,
+        tolerance: 0.01 * settings.tolerance(),
+    };
     let first = run.in_f64(&task)?;
     let last = task.refine(first, &mut run.trace);
     if let Some(flaw) = last.solution.assessment.flaw {
-        return Err(last.stop.unwrap_or(Stop::Stalled(format!("the Perron vector was not found: {flaw}"))));
+        return Err(last.stop.unwrap_or(Stop::Stalled(format!(
+            "the Perron vector was not found: {flaw}"
+        ))));
     }
     let mut vector = vec![Wide::ZERO; constraints.states()];
-    live.states.iter().zip(last.point.beta).for_each(|(&state, value)| vector[state as usize] = value);
+    live.states
+        .iter()
+        .zip(last.point.beta)
+        .for_each(|(&state, value)| vector[state as usize] = value);
     Ok(vector)
 }
 
@@ -69,49 +95,90 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(stated: &'a Constraints, settings: &'a Settings, warm: Option<&'a Claim>) -> Self {
-        Self { stated, settings, warm, judges_first: false, method: "newton", trace: Trace::new(&settings.control) }
+        Self {
+            stated,
+            settings,
+            warm,
+            judges_first: false,
+            method: "newton",
+            trace: Trace::new(&settings.control),
+        }
     }
 
     fn solved(mut self) -> Solved {
-        let outcome = self.stages().unwrap_or_else(|why| Outcome::Stopped { why, last: None });
-        Solved { outcome, method: self.method, iterations: self.trace.iterations, history: self.trace.history }
+        let outcome = self
+            .stages()
+            .unwrap_or_else(|why| Outcome::Stopped { why, last: None });
+        Solved {
+            outcome,
+            method: self.method,
+            iterations: self.trace.iterations,
+            history: self.trace.history,
+        }
     }
 
     fn stages(&mut self) -> Result<Outcome, Stop> {
         let (stated, tolerance) = (self.stated, self.settings.tolerance());
-        let is_hard = |target: &Target| matches!(target, Target::Hard(value) if value.sign().is_gt());
+        let is_hard =
+            |target: &Target| matches!(target, Target::Hard(value) if value.sign().is_gt());
         let is_always_feasible = stated.means.is_empty() && !stated.targets.iter().any(is_hard);
         let is_network = stated.means.is_empty() && stated.total.is_none();
         let mut unsettled: Option<Solution> = None;
         if is_always_feasible || !is_network && stated.moves.len() > FEW_MOVES {
             let live = Live::new(stated);
-            let task = Task { stated, live: &live, tolerance };
+            let task = Task {
+                stated,
+                live: &live,
+                tolerance,
+            };
             if is_posed(&live) {
                 let first = self.in_f64(&task)?;
                 if is_always_feasible || !first.is_open() {
-                    return Ok(outcome(task.refine(first, &mut self.trace), is_always_feasible, false));
+                    return Ok(outcome(
+                        task.refine(first, &mut self.trace),
+                        is_always_feasible,
+                        false,
+                    ));
                 }
                 unsettled = Some(first.solution);
             }
         }
-        let multipliers: Vec<f64> = unsettled.iter().flat_map(|last| &last.mean_multipliers).map(|theta| theta.unwrap_or(0.0)).collect();
-        let hint = unsettled.as_ref().map(|last| Hint { shares: last.matrix.values(), law: &last.law, log_beta: &last.log_beta, mean_multipliers: &multipliers });
-        let (tightened, is_exact, rounded) = match decide_constraints(stated, hint, self.trace.control()) {
-            Decision::Feasible(face) => (face.constraints, true, face.rounded),
-            Decision::Open(tightened) => (tightened, false, false),
-            Decision::Infeasible(conflict) => {
-                self.method = "flow";
-                return Ok(Outcome::Conflict(conflict));
-            }
-            Decision::Stopped(why) => return Err(why),
-        };
+        let multipliers: Vec<f64> = unsettled
+            .iter()
+            .flat_map(|last| &last.mean_multipliers)
+            .map(|theta| theta.unwrap_or(0.0))
+            .collect();
+        let hint = unsettled.as_ref().map(|last| Hint {
+            shares: last.matrix.values(),
+            law: &last.law,
+            log_beta: &last.log_beta,
+            mean_multipliers: &multipliers,
+        });
+        let (tightened, is_exact, rounded) =
+            match decide_constraints(stated, hint, self.trace.control()) {
+                Decision::Feasible(face) => (face.constraints, true, face.rounded),
+                Decision::Open(tightened) => (tightened, false, false),
+                Decision::Infeasible(conflict) => {
+                    self.method = "flow";
+                    return Ok(Outcome::Conflict(conflict));
+                }
+                Decision::Stopped(why) => return Err(why),
+            };
         let live = Live::new(&tightened);
         if !is_posed(&live) {
             return Err(Stop::Stalled("the states that can be visited do not take the known weights, but no proof of that was found".into()));
         }
-        let task = Task { stated, live: &live, tolerance };
+        let task = Task {
+            stated,
+            live: &live,
+            tolerance,
+        };
         let first = self.in_f64(&task)?;
-        Ok(outcome(task.refine(first, &mut self.trace), is_exact, rounded))
+        Ok(outcome(
+            task.refine(first, &mut self.trace),
+            is_exact,
+            rounded,
+        ))
     }
 
     /// Newton's method from the warm start; if that fails from sweeps; and if means may need parts
@@ -135,7 +202,12 @@ impl<'a> Run<'a> {
                 rivals::choose(&data, start, false)
             };
             if self.judges_first {
-                let judged = task.judge(&data, Iterate::new(&data, point.clone()), &mut LinearSolver::default(), &self.trace);
+                let judged = task.judge(
+                    &data,
+                    Iterate::new(&data, point.clone()),
+                    &mut LinearSolver::default(),
+                    &self.trace,
+                );
                 if !judged.is_open() {
                     return Ok(judged);
                 }
@@ -147,10 +219,15 @@ impl<'a> Run<'a> {
         }
         let mut from_sweeps = |keep_all| {
             let swept = damped::sweep(&data, damped::first_guess(&data), false, control)?;
-            Ok(task.attempt(&data, rivals::choose(&data, swept, keep_all), &mut self.trace))
+            Ok(task.attempt(
+                &data,
+                rivals::choose(&data, swept, keep_all),
+                &mut self.trace,
+            ))
         };
         let attempt: Attempt = from_sweeps(false)?;
-        let has_dormant = (0..task.live.parts.len()).any(|part| attempt.point.standing(task.live, part).is_none());
+        let has_dormant = (0..task.live.parts.len())
+            .any(|part| attempt.point.standing(task.live, part).is_none());
         if !attempt.has_converged && attempt.is_open() && has_dormant && !data.means.is_empty() {
             return from_sweeps(true);
         }
@@ -161,26 +238,46 @@ impl<'a> Run<'a> {
 /// Whether every hard target is on a live state, and what they leave of the total has a place.
 fn is_posed(live: &Live) -> bool {
     let constraints = live.constraints;
-    let hard = |target: &Target| if let Target::Hard(value) = target { value.to_f64() } else { 0.0 };
+    let hard = |target: &Target| {
+        if let Target::Hard(value) = target {
+            value.to_f64()
+        } else {
+            0.0
+        }
+    };
     let states = constraints.targets.iter().zip(&live.support.part_of);
-    let is_placed = states.clone().all(|(target, &part)| part != NONE || hard(target) == 0.0);
-    let has_room = (0..live.count()).any(|state| live.takes_time(state) && !matches!(live.target(state), Target::Hard(_)));
+    let is_placed = states
+        .clone()
+        .all(|(target, &part)| part != NONE || hard(target) == 0.0);
+    let has_room = (0..live.count())
+        .any(|state| live.takes_time(state) && !matches!(live.target(state), Target::Hard(_)));
     let fits = |total: &Number| {
         let rest = Data::<f64>::rest(constraints, total) / total.to_real::<f64>();
-        if has_room { rest.is_positive() } else { rest.to_f64().abs() < 1e-12 }
+        if has_room {
+            rest.is_positive()
+        } else {
+            rest.to_f64().abs() < 1e-12
+        }
     };
     is_placed && constraints.total.as_ref().is_none_or(fits)
 }
 
 fn outcome(last: Attempt, is_exact: bool, rounded: bool) -> Outcome {
-    let Attempt { mut solution, conflict, stop, .. } = last;
+    let Attempt {
+        mut solution,
+        conflict,
+        stop,
+        ..
+    } = last;
     solution.assessment.is_exact = is_exact;
     solution.assessment.rounded |= rounded;
     match (conflict, &solution.assessment.flaw) {
         (Some(conflict), _) => Outcome::Conflict(conflict),
         (None, None) => Outcome::Optimal(solution),
         (None, Some(flaw)) => Outcome::Stopped {
-            why: stop.unwrap_or_else(|| Stop::Stalled(format!("the checker refused Newton's answer: {flaw}"))),
+            why: stop.unwrap_or_else(|| {
+                Stop::Stalled(format!("the checker refused Newton's answer: {flaw}"))
+            }),
             last: Some(solution),
         },
     }

@@ -21,11 +21,20 @@ impl<R: Real> Iterate<R> {
     }
 
     /// Lets `settle` set the law and the levels of gain once the rows' gains are known.
-    pub fn settled(data: &Data<R>, mut point: Point<R>, settle: impl FnOnce(&mut Point<R>, &[R])) -> Self {
+    pub fn settled(
+        data: &Data<R>,
+        mut point: Point<R>,
+        settle: impl FnOnce(&mut Point<R>, &[R]),
+    ) -> Self {
         let (rows, gains) = best_rows(data, &point);
         settle(&mut point, &gains);
         let misses = Misses::of(data, &point, &rows, &gains);
-        Self { point, rows, gains, misses }
+        Self {
+            point,
+            rows,
+            gains,
+            misses,
+        }
     }
 
     /// Adds `values` to V and `factors` to log α, where π = α·β·exp(G). In α and β the equations of
@@ -41,7 +50,8 @@ impl<R: Real> Iterate<R> {
         let (live, now) = (data.live, &self.point);
         next.beta = live.tabulate(|state| now.beta[state] * values(state).exponential());
         Self::settled(data, next, |next, gains| {
-            let rise = |state: usize| factors(state) + values(state) + (gains[state] - self.gains[state]);
+            let rise =
+                |state: usize| factors(state) + values(state) + (gains[state] - self.gains[state]);
             next.law = live.tabulate(|state| match data.is_hard(state) {
                 true => data.targets[state],
                 false => now.law[state] * rise(state).exponential(),
@@ -53,22 +63,45 @@ impl<R: Real> Iterate<R> {
 
 fn best_rows<R: Real>(data: &Data<R>, point: &Point<R>) -> (Rows<R>, Vec<R>) {
     let (moves, blocks) = (&data.live.moves, data.live.moves.blocks());
-    let (mut probabilities, mut is_held) = (vec![R::Scale::default(); moves.len()], vec![false; moves.len()]);
+    let (mut probabilities, mut is_held) = (
+        vec![R::Scale::default(); moves.len()],
+        vec![false; moves.len()],
+    );
     let start = |state: usize| moves.starts()[state] as usize;
-    let pieces = blocks.split_at(&mut probabilities, start).zip(blocks.split_at(&mut is_held, start));
+    let pieces = blocks
+        .split_at(&mut probabilities, start)
+        .zip(blocks.split_at(&mut is_held, start));
     let gains = blocks.run(pieces, |states: Range<usize>, (probabilities, is_held)| {
         let first = start(states.start);
         let best = |state: usize| {
             let own = start(state) - first..start(state + 1) - first;
-            best_row(data, point, state, &mut probabilities[own.clone()], &mut is_held[own])
+            best_row(
+                data,
+                point,
+                state,
+                &mut probabilities[own.clone()],
+                &mut is_held[own],
+            )
         };
         states.map(best).collect::<Vec<_>>()
     });
-    (Rows { probabilities, is_held }, gains.concat())
+    (
+        Rows {
+            probabilities,
+            is_held,
+        },
+        gains.concat(),
+    )
 }
 
 #[inline]
-fn best_row<R: Real>(data: &Data<R>, point: &Point<R>, state: usize, row: &mut [R::Scale], is_held: &mut [bool]) -> R {
+fn best_row<R: Real>(
+    data: &Data<R>,
+    point: &Point<R>,
+    state: usize,
+    row: &mut [R::Scale],
+    is_held: &mut [bool],
+) -> R {
     let (moves, first) = (&data.live.moves, data.live.moves.range(state).start);
     let appeal = |at: usize| {
         let plain = data.kernel(first + at) * point.beta[moves.indices()[first + at] as usize];
@@ -77,14 +110,22 @@ fn best_row<R: Real>(data: &Data<R>, point: &Point<R>, state: usize, row: &mut [
             charge => plain * (-charge).exponential(),
         }
     };
-    row.iter_mut().enumerate().for_each(|(at, value)| *value = appeal(at));
+    row.iter_mut()
+        .enumerate()
+        .for_each(|(at, value)| *value = appeal(at));
     let own = point.beta[state];
     if !data.has_limits() {
         let sum = sum_over(0..row.len(), &|at| row[at]);
         row.iter_mut().for_each(|value| *value = *value / sum);
-        return if data.is_hard(state) { R::default() } else { R::logarithm(sum / own) };
+        return if data.is_hard(state) {
+            R::default()
+        } else {
+            R::logarithm(sum / own)
+        };
     }
-    let (mass, factor) = fit::<R>(row, is_held, data.left[state], |at| data.limit(first + at).copied());
+    let (mass, factor) = fit::<R>(row, is_held, data.left[state], |at| {
+        data.limit(first + at).copied()
+    });
     if data.is_hard(state) {
         return R::default();
     }
@@ -122,7 +163,9 @@ pub(crate) fn fit<R: Real>(
         let (factor, mut too_low, mut too_high) = (mass / sum, zero, zero);
         for at in (0..row.len()).filter(|&at| !is_held[at]) {
             match (limit(at), factor * row[at]) {
-                (Some(limit), value) if value < limit.least => too_low = too_low + (limit.least - value),
+                (Some(limit), value) if value < limit.least => {
+                    too_low = too_low + (limit.least - value)
+                }
                 (Some(limit), value) if value > limit.greatest && limit.greatest < mass => {
                     too_high = too_high + (value - limit.greatest);
                 }
@@ -130,7 +173,9 @@ pub(crate) fn fit<R: Real>(
             }
         }
         if too_low == zero && too_high == zero {
-            (0..row.len()).filter(|&at| !is_held[at]).for_each(|at| row[at] = factor * row[at]);
+            (0..row.len())
+                .filter(|&at| !is_held[at])
+                .for_each(|at| row[at] = factor * row[at]);
             return (R::narrow(mass), Some(factor));
         }
         let (before, mut others) = (mass, zero);
@@ -148,7 +193,11 @@ pub(crate) fn fit<R: Real>(
             (mass, is_held[at]) = (mass - row[at], true);
         }
         // Rounding must not take all that the others have.
-        let least = if too_low < too_high { others } else { before * R::roundoff().into() };
+        let least = if too_low < too_high {
+            others
+        } else {
+            before * R::roundoff().into()
+        };
         mass = if mass > least { mass } else { least };
     }
 }

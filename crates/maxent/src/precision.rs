@@ -55,7 +55,17 @@ impl Task<'_> {
         let (mut ended, mut conflict) = (Ok(()), None);
         for round in 0..MOST_ROUNDS {
             let is_second_look = round == 0 && R::BITS > f64::MANTISSA_DIGITS;
-            if (round > 0 || is_second_look) && rivals::wake(data, &mut now, if is_second_look { CLOSE_GAIN } else { -1e3 * rounding.to_f64() }) {
+            if (round > 0 || is_second_look)
+                && rivals::wake(
+                    data,
+                    &mut now,
+                    if is_second_look {
+                        CLOSE_GAIN
+                    } else {
+                        -1e3 * rounding.to_f64()
+                    },
+                )
+            {
                 now = Iterate::new(data, now.point);
             } else if round > 0 {
                 break;
@@ -66,7 +76,11 @@ impl Task<'_> {
             if now.misses.worst(data, &now.point) > goal * 1e3.into() && ended.is_err() {
                 break;
             }
-            ended = ended.or_else(|why| matches!(why, Handover::Stopped(_)).then_some(why).map_or(Ok(()), Err));
+            ended = ended.or_else(|why| {
+                matches!(why, Handover::Stopped(_))
+                    .then_some(why)
+                    .map_or(Ok(()), Err)
+            });
             if rivals::retire(&mut now.point) {
                 now = Iterate::new(data, now.point);
             }
@@ -76,12 +90,20 @@ impl Task<'_> {
         if let Err(Handover::Stopped(why)) = ended {
             attempt.stop = Some(why);
         }
-        Attempt { has_converged, conflict, ..attempt }
+        Attempt {
+            has_converged,
+            conflict,
+            ..attempt
+        }
     }
 
     /// Goes on from an attempt in `f64` with about 54, 190 and 600 digits, for as long as it is open.
     pub fn refine(&self, mut last: Attempt, trace: &mut Trace) -> Attempt {
-        let ladder = [Self::resume::<LongFloat<3>>, Self::resume::<LongFloat<10>>, Self::resume::<LongFloat<32>>];
+        let ladder = [
+            Self::resume::<LongFloat<3>>,
+            Self::resume::<LongFloat<10>>,
+            Self::resume::<LongFloat<32>>,
+        ];
         for resume in ladder {
             if last.is_open() {
                 last = resume(self, &last.point, trace);
@@ -96,19 +118,38 @@ impl Task<'_> {
     }
 
     /// Writes the chain out, and asks the checker.
-    pub fn judge<R: Real>(&self, data: &Data<R>, now: Iterate<R>, solver: &mut LinearSolver, trace: &Trace) -> Attempt {
+    pub fn judge<R: Real>(
+        &self,
+        data: &Data<R>,
+        now: Iterate<R>,
+        solver: &mut LinearSolver,
+        trace: &Trace,
+    ) -> Attempt {
         let (claim, matrix) = (now.point.claim(data), self.matrix(&now));
-        let candidate = Candidate { point: &now.point, rows: &now.rows, stated: self.stated, matrix: &matrix, law: &claim.law };
+        let candidate = Candidate {
+            point: &now.point,
+            rows: &now.rows,
+            stated: self.stated,
+            matrix: &matrix,
+            law: &claim.law,
+        };
         let assessed = assess_general(data, &candidate, self.tolerance, solver, trace.control());
         let stop = assessed.as_ref().err().cloned();
-        let assessment = assessed.unwrap_or_else(|why| crate::Assessment::malformed(why.to_string()));
+        let assessment =
+            assessed.unwrap_or_else(|why| crate::Assessment::malformed(why.to_string()));
         if let Some(flaw) = &assessment.flaw {
             log::debug!("the checker refuses: {flaw}");
         }
-        let means = self.stated.means.iter().zip(&self.live.constraints.means).zip(claim.mean_multipliers);
-        let multiplier = |((stated, solved), theta): ((&maxchain_model::Mean, &maxchain_model::Mean), f64)| {
-            (stated.is_void() || !solved.is_void()).then_some(theta)
-        };
+        let means = self
+            .stated
+            .means
+            .iter()
+            .zip(&self.live.constraints.means)
+            .zip(claim.mean_multipliers);
+        let multiplier =
+            |((stated, solved), theta): ((&maxchain_model::Mean, &maxchain_model::Mean), f64)| {
+                (stated.is_void() || !solved.is_void()).then_some(theta)
+            };
         let solution = Solution {
             mean_multipliers: means.map(multiplier).collect(),
             matrix,
@@ -117,14 +158,24 @@ impl Task<'_> {
             law: claim.law,
             assessment,
         };
-        Attempt { point: now.point.converted(), solution, has_converged: true, conflict: None, stop }
+        Attempt {
+            point: now.point.converted(),
+            solution,
+            has_converged: true,
+            conflict: None,
+            stop,
+        }
     }
 
     /// P on every move. The row of a state that is never visited is as uniform as its bounds allow.
     fn matrix<R: Real>(&self, now: &Iterate<R>) -> Sparse {
         let (live, moves) = (self.live, &self.stated.moves);
         let (mut values, mut is_visited) = (vec![0.0; moves.len()], vec![false; moves.rows()]);
-        for state in (0..live.count()).filter(|&state| now.point.standing(live, live.part_of[state] as usize).is_some()) {
+        for state in (0..live.count()).filter(|&state| {
+            now.point
+                .standing(live, live.part_of[state] as usize)
+                .is_some()
+        }) {
             is_visited[live.states[state] as usize] = true;
             for entry in live.moves.range(state) {
                 // Nearer to underflow, an entry would start to lose its digits.
@@ -136,15 +187,40 @@ impl Task<'_> {
             let entries = moves.range(state);
             let mut limits = vec![None; entries.len()];
             for bound in self.stated.bounds_of(state) {
-                let [least, greatest] = [&bound.least, &bound.greatest].map(|number| number.to_real::<f64>());
-                limits[bound.entry as usize - entries.start] = Some(Limit::<f64> { least, greatest, is_known: least == greatest });
+                let [least, greatest] =
+                    [&bound.least, &bound.greatest].map(|number| number.to_real::<f64>());
+                limits[bound.entry as usize - entries.start] = Some(Limit::<f64> {
+                    least,
+                    greatest,
+                    is_known: least == greatest,
+                });
             }
-            let known = limits.iter().flatten().filter(|limit| limit.is_known).map(|limit| limit.least.to_f64());
-            let (mut row, mut is_held) = (vec![Wide::ONE; entries.len()], vec![false; entries.len()]);
-            fit(&mut row, &mut is_held, (1.0 - known.sum::<f64>()).max(0.0), |at| limits[at]);
-            let is_possible = (row.iter().map(|value| value.to_f64()).sum::<f64>() - 1.0).abs() < 1e-9;
+            let known = limits
+                .iter()
+                .flatten()
+                .filter(|limit| limit.is_known)
+                .map(|limit| limit.least.to_f64());
+            let (mut row, mut is_held) =
+                (vec![Wide::ONE; entries.len()], vec![false; entries.len()]);
+            fit(
+                &mut row,
+                &mut is_held,
+                (1.0 - known.sum::<f64>()).max(0.0),
+                |at| limits[at],
+            );
+            let is_possible =
+                (row.iter().map(|value| value.to_f64()).sum::<f64>() - 1.0).abs() < 1e-9;
             let uniform = 1.0 / entries.len() as f64;
-            values[entries].iter_mut().zip(row).for_each(|(value, fitted)| *value = if is_possible { fitted.to_f64() } else { uniform });
+            values[entries]
+                .iter_mut()
+                .zip(row)
+                .for_each(|(value, fitted)| {
+                    *value = if is_possible {
+                        fitted.to_f64()
+                    } else {
+                        uniform
+                    }
+                });
         }
         Sparse::new(moves.clone(), values)
     }

@@ -12,19 +12,37 @@ const FIRST_RIVALS: usize = 8;
 /// Keeps the rivals that may well be the best, out of an iterate in which every part is one. Means
 /// can favour any part, so `keep_all` overrides the choice.
 pub(crate) fn choose(data: &Data<f64>, swept: Iterate<f64>, keep_all: bool) -> Point<f64> {
-    let Iterate { mut point, gains, .. } = swept;
-    let bounds = point.each_rival().map(|(part, _)| (part, data.live.gain_bounds(part, &gains)));
+    let Iterate {
+        mut point, gains, ..
+    } = swept;
+    let bounds = point
+        .each_rival()
+        .map(|(part, _)| (part, data.live.gain_bounds(part, &gains)));
     let mut bounds: Vec<_> = bounds.collect();
     bounds.sort_by(|a, b| b.1[1].total_cmp(&a.1[1]));
-    let assured = bounds.iter().map(|bounds| bounds.1[0]).fold(f64::MIN, f64::max);
+    let assured = bounds
+        .iter()
+        .map(|bounds| bounds.1[0])
+        .fold(f64::MIN, f64::max);
     let is_contender = |&(place, (_, [_, upper])): &(usize, &(usize, [f64; 2]))| {
-        place < FIRST_RIVALS && data.has_rest && (*upper >= assured - 1e-6 || !data.means.is_empty())
+        place < FIRST_RIVALS
+            && data.has_rest
+            && (*upper >= assured - 1e-6 || !data.means.is_empty())
     };
-    for (_, (part, _)) in bounds.iter().enumerate().filter(|one| !keep_all && !is_contender(one)) {
+    for (_, (part, _)) in bounds
+        .iter()
+        .enumerate()
+        .filter(|one| !keep_all && !is_contender(one))
+    {
         point.rivals[*part] = None;
     }
-    let shares = point.each_rival().count() + usize::from(data.live.parts.iter().any(|part| part.has_target));
-    point.rivals.iter_mut().flatten().for_each(|rival| rival.mass = 1.0 / shares as f64);
+    let shares = point.each_rival().count()
+        + usize::from(data.live.parts.iter().any(|part| part.has_target));
+    point
+        .rivals
+        .iter_mut()
+        .flatten()
+        .for_each(|rival| rival.mass = 1.0 / shares as f64);
     point
 }
 
@@ -36,7 +54,9 @@ pub(crate) fn wake<R: Real>(data: &Data<R>, now: &mut Iterate<R>, margin: f64) -
     let (live, point) = (data.live, &mut now.point);
     let dormant = (0..live.parts.len()).filter(|&part| point.standing(live, part).is_none());
     let bounded = dormant.map(|part| (part, live.gain_bounds(part, &now.gains)[1]));
-    let woken: Vec<_> = bounded.filter(|&(_, upper)| upper - point.gain > (-margin).into()).collect();
+    let woken: Vec<_> = bounded
+        .filter(|&(_, upper)| upper - point.gain > (-margin).into())
+        .collect();
     let mass = R::from(1.0 / (1 + woken.len() + point.each_rival().count()) as f64);
     for &(part, gain) in &woken {
         point.rivals[part] = Some(Rival { mass, gain });
@@ -52,6 +72,12 @@ pub(crate) fn retire<R: Real>(point: &mut Point<R>) -> bool {
         _ => R::roundoff() * 100.0.into(),
     };
     let gain = point.gain;
-    let is_empty = |rival: &mut Rival<R>| wide(rival.mass) <= dust || rival.mass < gain - rival.gain;
-    point.rivals.iter_mut().filter_map(|rival| rival.take_if(is_empty)).count() > 0
+    let is_empty =
+        |rival: &mut Rival<R>| wide(rival.mass) <= dust || rival.mass < gain - rival.gain;
+    point
+        .rivals
+        .iter_mut()
+        .filter_map(|rival| rival.take_if(is_empty))
+        .count()
+        > 0
 }

@@ -76,7 +76,11 @@ impl<T: Copy> Lines<T> {
 /// An order for [`Lu`], unless elimination would take more than about `most_work` updates.
 pub fn fill_reducing_order<T: Copy>(rows: &Lines<T>, most_work: f64) -> Option<Vec<u32>> {
     let size = rows.count();
-    let entries = (0..size).flat_map(|row| rows.indices(row).iter().map(move |&column| (row as u32, column)));
+    let entries = (0..size).flat_map(|row| {
+        rows.indices(row)
+            .iter()
+            .map(move |&column| (row as u32, column))
+    });
     let plan = Elimination::plan(&Pattern::from_pairs(size, size, entries), most_work)?;
     Some(plan.order().to_vec())
 }

@@ -56,7 +56,10 @@ pub fn pairwise_sum<T: Copy>(items: &[T], term: impl Fn(T) -> f64 + Copy) -> f64
 /// The sum of `term` over a `range`, halved until the pieces are short, so that rounding grows only
 /// with the logarithm of its length.
 #[inline]
-pub fn sum_over<T: Default + Add<Output = T>>(range: Range<usize>, term: &impl Fn(usize) -> T) -> T {
+pub fn sum_over<T: Default + Add<Output = T>>(
+    range: Range<usize>,
+    term: &impl Fn(usize) -> T,
+) -> T {
     if range.len() <= 16 {
         return range.map(term).reduce(T::add).unwrap_or_default();
     }

@@ -23,6 +23,7 @@ impl Kind for Reduced<'_> {
         let scaled = scale(&labyrinth.transport(), &options.settings(control));
         let mut answer = match scaled.outcome {
             maxent::Outcome::Optimal(solution) => self.completed(solution, None, tolerance)?,
+            maxent::Outcome::Conflict(_) => unreachable!("scaling has obstructions"),
             maxent::Outcome::Infeasible(obstruction) => self.infeasible(labyrinth, obstruction),
             maxent::Outcome::Stopped { why, last } => {
                 // An iterate that is not even finite makes no chain.

@@ -15,7 +15,9 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::form::Form;
-use crate::conditions::{Change, Data, Jacobian, LinearSolver, Misses, Point, Rows, greatest, tie_breaker, wide};
+use crate::conditions::{
+    Change, Data, Jacobian, LinearSolver, Misses, Point, Rows, greatest, tie_breaker, wide,
+};
 
 /// How many random vectors are tried where they cost little.
 const PROBES: usize = 4;
@@ -46,12 +48,23 @@ pub(super) fn errors<R: Real>(
     let residual = misses.worst(data, point);
     for (mean, excess) in misses.means.iter_mut().enumerate() {
         let price = point.multipliers[mean] * misses.typical_costs[mean];
-        if !data.means[mean].is_equality && price < -excess.value && -excess.value < NEARLY_BINDING.into() {
+        if !data.means[mean].is_equality
+            && price < -excess.value
+            && -excess.value < NEARLY_BINDING.into()
+        {
             excess.value = -price;
         }
     }
     let pins = data.heaviest_of_each_gauge(point);
-    let mut jacobian = Jacobian { data, point, rows, misses: &misses, regularisation: Wide::ZERO, smoothing: tie_breaker::<R>(), pins: &pins };
+    let mut jacobian = Jacobian {
+        data,
+        point,
+        rows,
+        misses: &misses,
+        regularisation: Wide::ZERO,
+        smoothing: tie_breaker::<R>(),
+        pins: &pins,
+    };
     let spread = Wide::from((jacobian.size() as f64).sqrt());
     let least_noise = R::roundoff() * 4.0.into();
     let level = spread * least_noise + residual;
@@ -67,32 +80,67 @@ pub(super) fn errors<R: Real>(
         }
         side
     };
-    let sides: Vec<_> = (0..if solver.eliminates(&jacobian) { PROBES } else { 1 }).map(&mut probe).collect();
-    let found = solver.solve(&jacobian, &sides, &pins, VISIBILITY / spread.to_f64(), control)?;
+    let sides: Vec<_> = (0..if solver.eliminates(&jacobian) {
+        PROBES
+    } else {
+        1
+    })
+        .map(&mut probe)
+        .collect();
+    let found = solver.solve(
+        &jacobian,
+        &sides,
+        &pins,
+        VISIBILITY / spread.to_f64(),
+        control,
+    )?;
     if !found.are_accurate {
-        return Ok(Errors { chain: f64::INFINITY, gain: f64::INFINITY.into() });
+        return Ok(Errors {
+            chain: f64::INFINITY,
+            gain: f64::INFINITY.into(),
+        });
     }
     let of_chain = |change| in_chain(&jacobian, change, level, allowed);
     let chain = greatest(found.changes.iter().map(of_chain)) * SAFETY.into();
     let of_gain = |change: &Change<R>| {
-        let dearest = |(mean, theta): (usize, &R)| wide(theta.magnitude()) * greatest(data.means[mean].terms.iter().map(|term| term.2));
+        let dearest = |(mean, theta): (usize, &R)| {
+            wide(theta.magnitude()) * greatest(data.means[mean].terms.iter().map(|term| term.2))
+        };
         wide(change.gain().magnitude()) + change.multipliers().iter().enumerate().map(dearest).sum()
     };
     // What the step does to multipliers that are left open is no error.
-    let [gain, most] = [greatest(found.changes.iter().map(of_gain)) * SAFETY.into(), chain * 1e3.into()];
-    Ok(Errors { chain: chain.to_f64(), gain: if gain < most { gain } else { most } })
+    let [gain, most] = [
+        greatest(found.changes.iter().map(of_gain)) * SAFETY.into(),
+        chain * 1e3.into(),
+    ];
+    Ok(Errors {
+        chain: chain.to_f64(),
+        gain: if gain < most { gain } else { most },
+    })
 }
 
 /// The greatest relative change in an entry or a weight.
-fn in_chain<R: Real>(jacobian: &Jacobian<R>, change: &Change<R>, level: Wide, allowed: f64) -> Wide {
-    let (data, live, point, rows) = (jacobian.data, jacobian.data.live, jacobian.point, jacobian.rows);
+fn in_chain<R: Real>(
+    jacobian: &Jacobian<R>,
+    change: &Change<R>,
+    level: Wide,
+    allowed: f64,
+) -> Wide {
+    let (data, live, point, rows) = (
+        jacobian.data,
+        jacobian.data.live,
+        jacobian.point,
+        jacobian.rows,
+    );
     let heaviest = greatest(point.law.iter().copied());
     let of_states = live.tabulate(|state| {
         let of_move = |entry: usize| {
             let moved = wide(change.probability(data, state, entry).magnitude());
             if !rows.is_held[entry] {
                 moved
-            } else if moved > allowed.into() && data.limit(entry).is_some_and(|limit| !limit.is_known) {
+            } else if moved > allowed.into()
+                && data.limit(entry).is_some_and(|limit| !limit.is_known)
+            {
                 // Only bounds hold this multiplier, so the move may have to take up a miss by itself.
                 level * heaviest / wide(point.law[state] * rows.probabilities[entry])
             } else {
@@ -100,10 +148,18 @@ fn in_chain<R: Real>(jacobian: &Jacobian<R>, change: &Change<R>, level: Wide, al
             }
         };
         match point.standing(live, live.part_of[state] as usize) {
-            Some(_) => greatest(live.moves.range(state).map(of_move).chain([wide(change.weight(state))])),
+            Some(_) => greatest(
+                live.moves
+                    .range(state)
+                    .map(of_move)
+                    .chain([wide(change.weight(state))]),
+            ),
             None => Wide::ZERO,
         }
     });
-    let of_masses = change.rivals().zip(point.each_rival()).map(|(change, (_, rival))| change.mass / rival.mass);
+    let of_masses = change
+        .rivals()
+        .zip(point.each_rival())
+        .map(|(change, (_, rival))| change.mass / rival.mass);
     greatest(of_states) + greatest(of_masses)
 }

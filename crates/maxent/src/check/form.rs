@@ -16,18 +16,29 @@ pub(super) struct Form<R> {
 
 impl<R: Real> Form<R> {
     pub fn of(data: &Data<R>, point: &Point<R>, rows: &Rows<R>) -> Self {
-        let (gains, noise) = data.live.tabulate(|state| of_row(data, point, rows, state)).into_iter().unzip();
+        let (gains, noise) = data
+            .live
+            .tabulate(|state| of_row(data, point, rows, state))
+            .into_iter()
+            .unzip();
         Self { gains, noise }
     }
 }
 
 fn of_row<R: Real>(data: &Data<R>, point: &Point<R>, rows: &Rows<R>, state: usize) -> (R, Wide) {
-    let (moves, entries, one) = (&data.live.moves, data.live.moves.range(state), R::Scale::from(1.0));
+    let (moves, entries, one) = (
+        &data.live.moves,
+        data.live.moves.range(state),
+        R::Scale::from(1.0),
+    );
     // The levels that must be at most the common one, and those that must be at least it.
     let (mut below, mut above): (Option<R::Scale>, Option<R::Scale>) = (None, None);
     let (mut free_level, mut of_held, mut size, mut is_clipped) = (None, R::default(), 1.0, false);
     for entry in entries.clone() {
-        let (probability, charge) = (rows.probabilities[entry], data.charge(entry, &point.multipliers));
+        let (probability, charge) = (
+            rows.probabilities[entry],
+            data.charge(entry, &point.multipliers),
+        );
         let onward = data.kernel(entry) * point.beta[moves.indices()[entry] as usize];
         let level = probability * point.beta[state] * charge.exponential() / onward;
         size = f64::max(size, 1.0 + charge.rounded().abs());
@@ -54,15 +65,37 @@ fn of_row<R: Real>(data: &Data<R>, point: &Point<R>, rows: &Rows<R>, state: usiz
         }
     }
     let share = |is_held: bool| {
-        let own = |entry: usize| if rows.is_held[entry] == is_held { rows.probabilities[entry] } else { R::Scale::default() };
+        let own = |entry: usize| {
+            if rows.is_held[entry] == is_held {
+                rows.probabilities[entry]
+            } else {
+                R::Scale::default()
+            }
+        };
         sum_over(entries.clone(), &own)
     };
     let (free, held) = (share(false), share(true));
-    let gain = of_held - free_level.map_or(R::default(), |level| R::narrow(free) * R::logarithm(level));
-    let disorder = below.zip(above).filter(|(below, above)| below > above).map(|(below, above)| below / above - one);
+    let gain =
+        of_held - free_level.map_or(R::default(), |level| R::narrow(free) * R::logarithm(level));
+    let disorder = below
+        .zip(above)
+        .filter(|(below, above)| below > above)
+        .map(|(below, above)| below / above - one);
     let miss = disorder.unwrap_or_default() + (free + held - one).magnitude();
     // What the bounds leave for the free entries is found by a subtraction.
-    let cancellation = if is_clipped && free_level.is_some() { wide(data.left[state].widen() / free) } else { Wide::ZERO };
-    let size = size + if data.is_hard(state) { 0.0 } else { gain.rounded().abs() };
-    (gain, R::roundoff() * (Wide::from(4.0 * size) + cancellation) + wide(miss))
+    let cancellation = if is_clipped && free_level.is_some() {
+        wide(data.left[state].widen() / free)
+    } else {
+        Wide::ZERO
+    };
+    let size = size
+        + if data.is_hard(state) {
+            0.0
+        } else {
+            gain.rounded().abs()
+        };
+    (
+        gain,
+        R::roundoff() * (Wide::from(4.0 * size) + cancellation) + wide(miss),
+    )
 }

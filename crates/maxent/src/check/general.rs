@@ -12,8 +12,8 @@ use super::error::errors;
 use super::facts::residual;
 use super::form::Form;
 use crate::Assessment;
-use crate::settings::ERROR_FACTOR;
 use crate::conditions::{Data, LinearSolver, Misses, Point, Rows, greatest, tie_breaker, wide};
+use crate::settings::ERROR_FACTOR;
 
 /// Beyond this error a first-order bound means nothing.
 const MOST_ERROR: f64 = 0.1;
@@ -36,14 +36,27 @@ pub(crate) fn assess<R: Real>(
     solver: &mut LinearSolver,
     control: &Control,
 ) -> Result<Assessment, Stop> {
-    let &Candidate { point, rows, stated, matrix, law } = candidate;
+    let &Candidate {
+        point,
+        rows,
+        stated,
+        matrix,
+        law,
+    } = candidate;
     let (live, form) = (data.live, Form::of(data, point, rows));
     let misses = Misses::of(data, point, rows, &form.gains);
     let mut found = figures(data, candidate, &form, &misses);
     found.residual = residual(stated, matrix, law).max(misses.worst(data, point).to_f64());
     if found.residual > tolerance {
-        let flaw = format!("the residual is {:.1e}, above the tolerance of {tolerance:.0e}", found.residual);
-        return Ok(Assessment { error: f64::INFINITY, flaw: Some(flaw), ..found });
+        let flaw = format!(
+            "the residual is {:.1e}, above the tolerance of {tolerance:.0e}",
+            found.residual
+        );
+        return Ok(Assessment {
+            error: f64::INFINITY,
+            flaw: Some(flaw),
+            ..found
+        });
     }
     let allowed = (ERROR_FACTOR * tolerance).min(MOST_ERROR);
     let errors = errors(data, (point, rows, &form), misses, allowed, solver, control)?;
@@ -52,12 +65,19 @@ pub(crate) fn assess<R: Real>(
     let may_gain_more = |part: usize| {
         let noise = greatest(form.noise[live.parts[part].states.clone()].iter().copied());
         let shortfall = point.gain - live.gain_bounds(part, &form.gains)[1];
-        point.standing(live, part).is_none() && wide(shortfall) + tie <= errors.gain + noise * 4.0.into()
+        point.standing(live, part).is_none()
+            && wide(shortfall) + tie <= errors.gain + noise * 4.0.into()
     };
     found.flaw = if !found.error.is_finite() {
-        Some("its error cannot be bounded, because some states are all but separate from the rest".into())
+        Some(
+            "its error cannot be bounded, because some states are all but separate from the rest"
+                .into(),
+        )
     } else if found.error > allowed {
-        Some(format!("an entry or weight may be wrong by {:.0e} of itself, because of a near tie or a light bridge", found.error))
+        Some(format!(
+            "an entry or weight may be wrong by {:.0e} of itself, because of a near tie or a light bridge",
+            found.error
+        ))
     } else if !data.leaves_free_parts_empty(point) && (0..live.parts.len()).any(may_gain_more) {
         Some("a separate part that it leaves empty may do as well or better".into())
     } else {
@@ -67,8 +87,19 @@ pub(crate) fn assess<R: Real>(
 }
 
 /// Everything but the residual and the error.
-fn figures<R: Real>(data: &Data<R>, candidate: &Candidate<R>, form: &Form<R>, misses: &Misses<R>) -> Assessment {
-    let &Candidate { point, rows, stated, matrix, law } = candidate;
+fn figures<R: Real>(
+    data: &Data<R>,
+    candidate: &Candidate<R>,
+    form: &Form<R>,
+    misses: &Misses<R>,
+) -> Assessment {
+    let &Candidate {
+        point,
+        rows,
+        stated,
+        matrix,
+        law,
+    } = candidate;
     let live = data.live;
     let mut is_visited = vec![false; stated.states()];
     for (state, &origin) in live.states.iter().enumerate() {
@@ -86,16 +117,38 @@ fn figures<R: Real>(data: &Data<R>, candidate: &Candidate<R>, form: &Form<R>, mi
         }
         let drift = misses.balance[state].rounded() * (wide(point.beta[state]) / centre).ln();
         let weight = law[live.states[state] as usize] / time;
-        [entropy, log_kernel, drift, misses.gain[state].rounded().abs()].map(|term| weight * term)
+        [
+            entropy,
+            log_kernel,
+            drift,
+            misses.gain[state].rounded().abs(),
+        ]
+        .map(|term| weight * term)
     });
-    let [entropy, log_kernel, drift, unevenness] = std::array::from_fn(|at| compensated_sum(terms.iter().map(|terms| terms[at])));
-    let unusable = stated.moves.pairs().zip(&live.support.is_usable).filter(|&((from, _), &is)| is_visited[from as usize] && !is);
-    let binding = (0..stated.states()).filter(|&state| is_visited[state] && !stated.bounds.is_empty());
-    let binding = binding.flat_map(|state| stated.bounds_of(state)).filter(|bound| {
-        let (found, least, greatest) = (matrix.values()[bound.entry as usize], bound.least.to_f64(), bound.greatest.to_f64());
-        least < greatest && (found < least * (1.0 + BINDING) || greatest < 1.0 && found > greatest * (1.0 - BINDING))
-    });
-    let of_rivals = point.each_rival().map(|(part, _)| live.gain_bounds(part, &form.gains).map(R::rounded));
+    let [entropy, log_kernel, drift, unevenness] =
+        std::array::from_fn(|at| compensated_sum(terms.iter().map(|terms| terms[at])));
+    let unusable = stated
+        .moves
+        .pairs()
+        .zip(&live.support.is_usable)
+        .filter(|&((from, _), &is)| is_visited[from as usize] && !is);
+    let binding =
+        (0..stated.states()).filter(|&state| is_visited[state] && !stated.bounds.is_empty());
+    let binding = binding
+        .flat_map(|state| stated.bounds_of(state))
+        .filter(|bound| {
+            let (found, least, greatest) = (
+                matrix.values()[bound.entry as usize],
+                bound.least.to_f64(),
+                bound.greatest.to_f64(),
+            );
+            least < greatest
+                && (found < least * (1.0 + BINDING)
+                    || greatest < 1.0 && found > greatest * (1.0 - BINDING))
+        });
+    let of_rivals = point
+        .each_rival()
+        .map(|(part, _)| live.gain_bounds(part, &form.gains).map(R::rounded));
     let rounding = |bound: f64| 8.0 * f64::EPSILON * (1.0 + bound.abs());
     let gain = of_rivals.reduce(|a, b| [a[0].max(b[0]), a[1].max(b[1])]);
     let rivals = point.each_rival().count();
@@ -104,9 +157,20 @@ fn figures<R: Real>(data: &Data<R>, candidate: &Candidate<R>, form: &Form<R>, mi
         entropy: entropy.max(0.0),
         objective: -entropy - log_kernel,
         forced_zeros: unusable.count(),
-        unvisited: (0..stated.states() as u32).filter(|&state| !is_visited[state as usize]).collect(),
+        unvisited: (0..stated.states() as u32)
+            .filter(|&state| !is_visited[state as usize])
+            .collect(),
         binding: binding.map(|bound| bound.entry).collect(),
-        ties: if rivals > 1 && point.multipliers.iter().all(|theta| theta.rounded().abs() < 1e-30) { rivals } else { 0 },
+        ties: if rivals > 1
+            && point
+                .multipliers
+                .iter()
+                .all(|theta| theta.rounded().abs() < 1e-30)
+        {
+            rivals
+        } else {
+            0
+        },
         gain: gain.map(|[lower, upper]| [lower - rounding(lower), upper + rounding(upper)]),
         is_connected: live.parts.len() == 1 && !live.support.part_of.contains(&NONE),
         rounded: live.support.rounded,

@@ -58,15 +58,21 @@ pub(crate) struct Cap<R> {
 impl<'a, R: Real> Data<'a, R> {
     pub fn new(live: &'a Live<'a>) -> Self {
         let (constraints, one) = (live.constraints, R::from(1.0));
-        let is_loose = |state| live.takes_time(state) && !matches!(live.target(state), Target::Hard(_));
-        let rest = constraints.total.as_ref().map(|total| Self::rest(constraints, total));
+        let is_loose =
+            |state| live.takes_time(state) && !matches!(live.target(state), Target::Hard(_));
+        let rest = constraints
+            .total
+            .as_ref()
+            .map(|total| Self::rest(constraints, total));
         let rest = rest.filter(|_| (0..live.count()).any(is_loose));
         let given = live.tabulate(|state| live.target(state).value().map(Number::to_real::<R>));
         let unit = rest.unwrap_or_else(|| given.iter().flatten().copied().sum());
         let softness = |state| match *live.target(state) {
             Target::Free => [R::default(), one],
             Target::Hard(_) => [one, R::default()],
-            Target::Soft(_, strength) => [strength.into(), one].map(|part| part / (one + strength.into())),
+            Target::Soft(_, strength) => {
+                [strength.into(), one].map(|part| part / (one + strength.into()))
+            }
         };
         let mut data = Self {
             live,
@@ -95,7 +101,10 @@ impl<'a, R: Real> Data<'a, R> {
     /// What the hard targets leave of a `total`.
     pub fn rest(constraints: &Constraints, total: &Number) -> R::Scale {
         let timed = constraints.targets[..constraints.timed].iter();
-        remainder::<R>(total, timed.filter_map(|target| target.value().filter(|_| matches!(target, Target::Hard(_)))))
+        remainder::<R>(
+            total,
+            timed.filter_map(|target| target.value().filter(|_| matches!(target, Target::Hard(_)))),
+        )
     }
 
     /// A row and a column are joined by a flow that can vary, and a state's two by a weight that can.
@@ -103,7 +112,8 @@ impl<'a, R: Real> Data<'a, R> {
         let (moves, states) = (&self.live.moves, self.live.count() as u32);
         let mut joined = UnionFind::new(2 * states as usize);
         for (entry, (from, to)) in moves.pairs().enumerate() {
-            if !self.is_hard(from as usize) || self.limit(entry).is_none_or(|limit| !limit.is_known) {
+            if !self.is_hard(from as usize) || self.limit(entry).is_none_or(|limit| !limit.is_known)
+            {
                 joined.join(states + from, to);
             }
         }
@@ -131,7 +141,9 @@ impl<'a, R: Real> Data<'a, R> {
     /// over a stochastic kernel, and is left empty.
     pub fn leaves_free_parts_empty(&self, point: &Point<R>) -> bool {
         let is_idle = |theta: &R| super::wide(theta.magnitude()) <= R::roundoff();
-        !self.has_rest && self.live.constraints.kernel.is_stochastic && point.multipliers.iter().all(is_idle)
+        !self.has_rest
+            && self.live.constraints.kernel.is_stochastic
+            && point.multipliers.iter().all(is_idle)
     }
 
     fn read_bounds(&mut self) {
@@ -144,8 +156,14 @@ impl<'a, R: Real> Data<'a, R> {
             let is_decided = room != Room::Open || live.moves.row(state).len() == 1;
             let first = self.limits.len();
             known.clear();
-            for entry in live.moves.range(state).filter(|_| room != Room::Open || !is_decided) {
-                let Ok(place) = bounds.binary_search_by_key(&live.entries[entry], |bound| bound.entry) else {
+            for entry in live
+                .moves
+                .range(state)
+                .filter(|_| room != Room::Open || !is_decided)
+            {
+                let Ok(place) =
+                    bounds.binary_search_by_key(&live.entries[entry], |bound| bound.entry)
+                else {
                     continue;
                 };
                 let (least, greatest) = match (room, &bounds[place]) {
@@ -153,10 +171,15 @@ impl<'a, R: Real> Data<'a, R> {
                     (Room::AtGreatest, bound) => (&bound.greatest, &bound.greatest),
                     (_, bound) => (&bound.least, &bound.greatest),
                 };
-                let is_known = is_decided || least.to_f64() == greatest.to_f64() && least == greatest;
+                let is_known =
+                    is_decided || least.to_f64() == greatest.to_f64() && least == greatest;
                 known.extend(is_known.then_some(least));
                 self.limit_of[entry] = self.limits.len() as u32;
-                self.limits.push(Limit { least: least.to_real::<R>(), greatest: greatest.to_real::<R>(), is_known });
+                self.limits.push(Limit {
+                    least: least.to_real::<R>(),
+                    greatest: greatest.to_real::<R>(),
+                    is_known,
+                });
             }
             if room == Room::Open {
                 self.left[state] = R::narrow(remainder::<R>(&1.into(), known.iter().copied()));
@@ -164,7 +187,8 @@ impl<'a, R: Real> Data<'a, R> {
                 // The row may sum to 1 only up to rounding.
                 let row = &mut self.limits[first..];
                 let sum = sum_over(0..row.len(), &|at| row[at].least);
-                row.iter_mut().for_each(|limit| [limit.least, limit.greatest] = [limit.least / sum; 2]);
+                row.iter_mut()
+                    .for_each(|limit| [limit.least, limit.greatest] = [limit.least / sum; 2]);
                 self.left[state] = R::default();
             }
         }
@@ -178,17 +202,33 @@ impl<'a, R: Real> Data<'a, R> {
         }
         let mut by_move = Vec::new();
         for (origin, mean) in live.constraints.means.iter().enumerate() {
-            let sign = if mean.relation == Relation::AtLeast { -1.0 } else { 1.0 };
+            let sign = if mean.relation == Relation::AtLeast {
+                -1.0
+            } else {
+                1.0
+            };
             let signed = |number: &Number| R::narrow(number.to_real::<R>()) * sign.into();
-            let term = |(entry, cost): &(u32, Number)| places[*entry as usize].map(|(from, entry)| (from, entry, signed(cost)));
+            let term = |(entry, cost): &(u32, Number)| {
+                places[*entry as usize].map(|(from, entry)| (from, entry, signed(cost)))
+            };
             let mut terms: Vec<_> = mean.costs.iter().filter_map(term).collect();
             if terms.is_empty() && mean.value.sign().is_eq() {
                 continue;
             }
             terms.sort_unstable_by_key(|term| term.1);
-            by_move.extend(terms.iter().map(|&(_, entry, cost)| (entry, self.means.len() as u32, cost)));
+            by_move.extend(
+                terms
+                    .iter()
+                    .map(|&(_, entry, cost)| (entry, self.means.len() as u32, cost)),
+            );
             let is_equality = mean.relation == Relation::Equal;
-            self.means.push(Cap { origin, sign, is_equality, value: signed(&mean.value), terms });
+            self.means.push(Cap {
+                origin,
+                sign,
+                is_equality,
+                value: signed(&mean.value),
+                terms,
+            });
         }
         by_move.sort_by_key(|term| term.0);
         let mut by_move = by_move.into_iter().peekable();
@@ -226,7 +266,10 @@ impl<'a, R: Real> Data<'a, R> {
     pub fn charge(&self, entry: usize, multipliers: &[R]) -> R {
         match self.means.is_empty() {
             true => R::default(),
-            false => self.costs(entry).map(|(mean, cost)| multipliers[mean] * cost).sum(),
+            false => self
+                .costs(entry)
+                .map(|(mean, cost)| multipliers[mean] * cost)
+                .sum(),
         }
     }
 
@@ -243,7 +286,10 @@ impl<'a, R: Real> Data<'a, R> {
 }
 
 /// `whole` less some `parts`, with no digit lost to cancellation.
-fn remainder<'n, R: Real>(whole: &Number, parts: impl Iterator<Item = &'n Number> + Clone) -> R::Scale {
+fn remainder<'n, R: Real>(
+    whole: &Number,
+    parts: impl Iterator<Item = &'n Number> + Clone,
+) -> R::Scale {
     let rough = whole.to_f64() - compensated_sum(parts.clone().map(Number::to_f64));
     if R::BITS <= f64::MANTISSA_DIGITS && rough > 0.1 * whole.to_f64() {
         return rough.into();
@@ -263,13 +309,21 @@ fn kernel<R: Real>(live: &Live) -> Vec<R::Scale> {
         return Vec::new();
     }
     let mut values = tabulate(moves.len(), 1, given);
-    for row in (0..moves.rows()).filter(|_| recipe.is_stochastic).map(|state| moves.range(state)) {
+    for row in (0..moves.rows())
+        .filter(|_| recipe.is_stochastic)
+        .map(|state| moves.range(state))
+    {
         let reciprocal = R::Scale::from(1.0) / sum_over(row.clone(), &|entry| values[entry]);
-        values[row].iter_mut().for_each(|value| *value = *value * reciprocal);
+        values[row]
+            .iter_mut()
+            .for_each(|value| *value = *value * reciprocal);
     }
     tabulate(live.entries.len(), 2, |entry| {
         let entry = live.entries[entry] as usize;
-        let back = recipe.reverse.as_ref().map(|reverse| values[reverse[entry] as usize]);
+        let back = recipe
+            .reverse
+            .as_ref()
+            .map(|reverse| values[reverse[entry] as usize]);
         back.map_or(values[entry], |back| R::root(values[entry] * back))
     })
 }

@@ -61,7 +61,8 @@ impl<R: Real> Change<R> {
     /// In V(e) − θ·cost on one move.
     #[inline]
     pub fn logit(&self, data: &Data<R>, entry: usize) -> R {
-        self.value(data.live.moves.indices()[entry] as usize) - data.charge(entry, self.multipliers())
+        self.value(data.live.moves.indices()[entry] as usize)
+            - data.charge(entry, self.multipliers())
     }
 
     /// In h.
@@ -78,7 +79,10 @@ impl<R: Real> Change<R> {
     /// In each rival.
     pub fn rivals(&self) -> impl Iterator<Item = Rival<R>> + '_ {
         let pairs = self.unknowns[self.border + 1 + self.means..].chunks(2);
-        pairs.map(|pair| Rival { gain: pair[0], mass: pair[1] })
+        pairs.map(|pair| Rival {
+            gain: pair[0],
+            mass: pair[1],
+        })
     }
 }
 
@@ -122,11 +126,19 @@ impl<R: Real> Jacobian<'_, R> {
     /// mostly settles.
     #[inline]
     pub fn lines_of(&self, state: usize) -> [usize; 2] {
-        if self.data.turns(state) { [3 * state + 2, 3 * state] } else { [3 * state, 3 * state + 2] }
+        if self.data.turns(state) {
+            [3 * state + 2, 3 * state]
+        } else {
+            [3 * state, 3 * state + 2]
+        }
     }
 
     pub fn change(&self, unknowns: Vec<R>) -> Change<R> {
-        Change { unknowns, border: self.border(), means: self.data.means.len() }
+        Change {
+            unknowns,
+            border: self.border(),
+            means: self.data.means.len(),
+        }
     }
 
     pub fn right_hand_side(&self) -> Vec<R> {
@@ -135,7 +147,12 @@ impl<R: Real> Jacobian<'_, R> {
             let [gain, balance] = self.lines_of(state);
             (side[gain], side[balance]) = (self.misses.gain[state], self.misses.balance[state]);
         }
-        side.extend(self.misses.border(self.data, self.point, self.smoothing).into_iter().map(R::neg));
+        side.extend(
+            self.misses
+                .border(self.data, self.point, self.smoothing)
+                .into_iter()
+                .map(R::neg),
+        );
         side
     }
 
@@ -143,7 +160,10 @@ impl<R: Real> Jacobian<'_, R> {
     #[inline]
     pub fn reversed(&self, state: usize, at: usize) -> R {
         let live = self.data.live;
-        let (from, entry) = (live.sources.indices()[at] as usize, live.arriving[at] as usize);
+        let (from, entry) = (
+            live.sources.indices()[at] as usize,
+            live.arriving[at] as usize,
+        );
         R::narrow(self.point.law[from] * self.rows.probabilities[entry] / self.misses.inflow[state])
     }
 
@@ -160,10 +180,17 @@ impl<R: Real> Jacobian<'_, R> {
     pub fn matrix(&self) -> Lines<R> {
         let live = self.data.live;
         let mut lines = Lines::with_capacity(3 * live.moves.len() + 4 * self.size());
-        let mut sums = Accumulator { sums: vec![None; self.size()], touched: Vec::new() };
+        let mut sums = Accumulator {
+            sums: vec![None; self.size()],
+            touched: Vec::new(),
+        };
         let mut next_rival = self.border() + 1 + self.data.means.len();
         for (number, part) in live.parts.iter().enumerate() {
-            let level = if part.has_target { self.border() } else { next_rival };
+            let level = if part.has_target {
+                self.border()
+            } else {
+                next_rival
+            };
             let is_dormant = self.point.standing(live, number).is_none();
             next_rival += 2 * usize::from(self.point.rivals[number].is_some());
             for state in part.states.clone() {
@@ -191,7 +218,9 @@ impl<R: Real> Jacobian<'_, R> {
     #[inline]
     fn add_charge(&self, entry: usize, factor: R, sums: &mut Accumulator<R>) {
         if !self.data.means.is_empty() {
-            self.data.costs(entry).for_each(|(mean, cost)| sums.add(self.border() + 1 + mean, factor * cost));
+            self.data
+                .costs(entry)
+                .for_each(|(mean, cost)| sums.add(self.border() + 1 + mean, factor * cost));
         }
     }
 
@@ -204,7 +233,13 @@ impl<R: Real> Jacobian<'_, R> {
         }
     }
 
-    fn gain_line(&self, state: usize, level: usize, lines: &mut Lines<R>, sums: &mut Accumulator<R>) {
+    fn gain_line(
+        &self,
+        state: usize,
+        level: usize,
+        lines: &mut Lines<R>,
+        sums: &mut Accumulator<R>,
+    ) {
         let (live, [firm, loose]) = (self.data.live, self.data.softness[state]);
         if firm > R::default() {
             lines.push(3 * state + 2, firm);
@@ -212,7 +247,11 @@ impl<R: Real> Jacobian<'_, R> {
         if self.data.is_hard(state) {
             return;
         }
-        let leak = if self.data.turns(state) { R::default() } else { (loose - firm) * self.leak() };
+        let leak = if self.data.turns(state) {
+            R::default()
+        } else {
+            (loose - firm) * self.leak()
+        };
         lines.push(3 * state, loose + leak);
         for (entry, &to) in live.moves.range(state).zip(live.moves.row(state)) {
             let share = loose * R::narrow(self.rows.probabilities[entry]);
@@ -235,7 +274,11 @@ impl<R: Real> Jacobian<'_, R> {
             lines.push(3 * state + 1, -self.leak());
         }
         for (at, &from) in live.sources.range(state).zip(live.sources.row(state)) {
-            let (share, from, entry) = (self.reversed(state, at), from as usize, live.arriving[at] as usize);
+            let (share, from, entry) = (
+                self.reversed(state, at),
+                from as usize,
+                live.arriving[at] as usize,
+            );
             if !self.rows.is_held[entry] {
                 own = own + share;
                 lines.push(3 * from + 1, share);
@@ -254,33 +297,51 @@ impl<R: Real> Jacobian<'_, R> {
         for (place, (part, _)) in point.each_rival().enumerate() {
             mass_of[part] = border + 2 + data.means.len() + 2 * place;
         }
-        let timed = |part: usize| live.parts[part].states.clone().filter(|&state| live.takes_time(state));
+        let timed = |part: usize| {
+            live.parts[part]
+                .states
+                .clone()
+                .filter(|&state| live.takes_time(state))
+        };
         if data.has_rest {
             let total = &self.misses.total;
             let with_targets = (0..live.parts.len()).filter(|&part| live.parts[part].has_target);
-            for state in with_targets.flat_map(timed).filter(|&state| !data.is_hard(state)) {
+            for state in with_targets
+                .flat_map(timed)
+                .filter(|&state| !data.is_hard(state))
+            {
                 lines.push(3 * state + 2, total.response(point.law[state], one));
             }
-            point.each_rival().for_each(|(part, _)| lines.push(mass_of[part], total.response(1.0.into(), one)));
+            point
+                .each_rival()
+                .for_each(|(part, _)| lines.push(mass_of[part], total.response(1.0.into(), one)));
             lines.push(border, -self.leak());
         } else {
             lines.push(border, one);
-            data.means.iter().enumerate().for_each(|(at, mean)| lines.push(border + 1 + at, mean.value));
+            data.means
+                .iter()
+                .enumerate()
+                .for_each(|(at, mean)| lines.push(border + 1 + at, mean.value));
         }
         lines.end_line();
         for mean in 0..data.means.len() {
             let cap = self.misses.cap(data, point, mean, self.smoothing);
             let [of_price, of_slack] = cap.map_or([R::default(), one], |cap| cap.slopes);
-            sums.add(border + 1 + mean, (of_price + of_slack * self.leak()) * self.misses.typical_costs[mean]);
+            sums.add(
+                border + 1 + mean,
+                (of_price + of_slack * self.leak()) * self.misses.typical_costs[mean],
+            );
             if of_slack > R::default() {
                 self.add_excess(mean, -of_slack, &mass_of, sums);
             }
             sums.end_line(lines);
         }
         for ((part, rival), own) in point.each_rival().zip(&self.misses.rivals) {
-            timed(part).for_each(|state| lines.push(3 * state + 2, own.response(point.law[state], one)));
+            timed(part)
+                .for_each(|state| lines.push(3 * state + 2, own.response(point.law[state], one)));
             lines.end_line();
-            let [of_mass, of_shortfall] = Misses::contest(data, point, rival, self.smoothing).slopes;
+            let [of_mass, of_shortfall] =
+                Misses::contest(data, point, rival, self.smoothing).slopes;
             lines.push(mass_of[part], of_mass + of_shortfall * self.leak());
             lines.push(border, of_shortfall);
             lines.push(mass_of[part] - 1, -of_shortfall);
@@ -294,7 +355,9 @@ impl<R: Real> Jacobian<'_, R> {
         let (cap, excess): (_, &Excess<R>) = (&data.means[mean], &self.misses.means[mean]);
         let mut add = |from: usize, free_move: Option<usize>, flow, cost| {
             let part = live.part_of[from] as usize;
-            let Some(standing) = point.standing(live, part) else { return };
+            let Some(standing) = point.standing(live, part) else {
+                return;
+            };
             let response = factor * excess.response(flow, cost);
             if !live.parts[part].has_target {
                 sums.add(mass_of[part], response);
@@ -310,10 +373,17 @@ impl<R: Real> Jacobian<'_, R> {
         };
         for &(from, entry, cost) in &cap.terms {
             let (from, entry) = (from as usize, entry as usize);
-            add(from, (!self.rows.is_held[entry]).then_some(entry), point.law[from] * self.rows.probabilities[entry], cost);
+            add(
+                from,
+                (!self.rows.is_held[entry]).then_some(entry),
+                point.law[from] * self.rows.probabilities[entry],
+                cost,
+            );
         }
         if cap.value != R::default() {
-            (0..live.count()).filter(|&state| live.takes_time(state)).for_each(|state| add(state, None, point.law[state], -cap.value));
+            (0..live.count())
+                .filter(|&state| live.takes_time(state))
+                .for_each(|state| add(state, None, point.law[state], -cap.value));
         }
     }
 }

@@ -55,7 +55,9 @@ impl LinearSolver {
         forcing: f64,
         control: &Control,
     ) -> Result<Solutions<R>, Stop> {
-        if self.eliminates(jacobian) && let Some(exact) = self.eliminate(jacobian, sides, control)? {
+        if self.eliminates(jacobian)
+            && let Some(exact) = self.eliminate(jacobian, sides, control)?
+        {
             return Ok(exact);
         }
         if jacobian.size() - jacobian.border() > MOST_BORDER {
@@ -79,7 +81,12 @@ impl LinearSolver {
         }
     }
 
-    fn eliminate<R: Real>(&mut self, jacobian: &Jacobian<R>, sides: &[Vec<R>], control: &Control) -> Result<Option<Solutions<R>>, Stop> {
+    fn eliminate<R: Real>(
+        &mut self,
+        jacobian: &Jacobian<R>,
+        sides: &[Vec<R>],
+        control: &Control,
+    ) -> Result<Option<Solutions<R>>, Stop> {
         if self.is_elimination_refused {
             return Ok(None);
         }
@@ -88,7 +95,11 @@ impl LinearSolver {
             _ => MOST_WORK / f64::from(R::BITS.div_ceil(64).pow(2)),
         };
         let matrix = jacobian.matrix();
-        if self.order.as_ref().is_none_or(|order| order.len() != jacobian.size()) {
+        if self
+            .order
+            .as_ref()
+            .is_none_or(|order| order.len() != jacobian.size())
+        {
             self.order = fill_reducing_order(&matrix, most_work);
         }
         let factors = match &self.order {
@@ -97,7 +108,10 @@ impl LinearSolver {
         };
         self.is_elimination_refused = factors.is_none() && most_work.is_finite();
         Ok(factors.map(|factors| Solutions {
-            changes: sides.iter().map(|side| jacobian.change(factors.solve(side))).collect(),
+            changes: sides
+                .iter()
+                .map(|side| jacobian.change(factors.solve(side)))
+                .collect(),
             are_accurate: true,
         }))
     }
@@ -113,10 +127,16 @@ fn iterate<R: Real>(
 ) -> Result<Solutions<R>, Stop> {
     let border = Border::new(matrix, jacobian.border(), walk, control)?;
     let blocks = Blocks::even(matrix.count(), matrix.entries());
-    let mut found = Solutions { changes: Vec::new(), are_accurate: true };
+    let mut found = Solutions {
+        changes: Vec::new(),
+        are_accurate: true,
+    };
     for side in sides {
         let unit = greatest(side.iter().copied()) + Wide::power_of_two(-1 << 20);
-        let side: Vec<f64> = side.iter().map(|&value| (wide(value) / unit).to_f64()).collect();
+        let side: Vec<f64> = side
+            .iter()
+            .map(|&value| (wide(value) / unit).to_f64())
+            .collect();
         let solution = krylov::solve(
             |x, out| blocks.fill(out, |line| product(matrix, line, x)),
             |side, out| border.apply(matrix, walk, side, out),
@@ -125,11 +145,19 @@ fn iterate<R: Real>(
             MOST_ITERATIONS,
             control,
         )?;
-        log::trace!("{} iterations reached {:.1e}", solution.iterations, solution.reached);
+        log::trace!(
+            "{} iterations reached {:.1e}",
+            solution.iterations,
+            solution.reached
+        );
         let growth = greatest(solution.x.iter().copied()).to_f64();
         found.are_accurate &= solution.reached <= forcing && growth <= MOST_GROWTH;
-        let restore = |value: f64| R::narrow((Wide::from(if growth.is_finite() { value } else { 0.0 }) * unit).into());
-        found.changes.push(jacobian.change(solution.x.into_iter().map(restore).collect()));
+        let restore = |value: f64| {
+            R::narrow((Wide::from(if growth.is_finite() { value } else { 0.0 }) * unit).into())
+        };
+        found
+            .changes
+            .push(jacobian.change(solution.x.into_iter().map(restore).collect()));
     }
     Ok(found)
 }
@@ -137,7 +165,10 @@ fn iterate<R: Real>(
 /// One line times `x`, as far as `x` goes.
 #[inline]
 fn product(matrix: &Lines<f64>, line: usize, x: &[f64]) -> f64 {
-    matrix.line(line).map(|(at, value)| value * x.get(at).unwrap_or(&0.0)).sum()
+    matrix
+        .line(line)
+        .map(|(at, value)| value * x.get(at).unwrap_or(&0.0))
+        .sum()
 }
 
 /// The border's Schur complement, with the walk in place of the states' equations.
@@ -149,7 +180,12 @@ struct Border {
 }
 
 impl Border {
-    fn new(matrix: &Lines<f64>, first: usize, walk: &mut Walk, control: &Control) -> Result<Self, Stop> {
+    fn new(
+        matrix: &Lines<f64>,
+        first: usize,
+        walk: &mut Walk,
+        control: &Control,
+    ) -> Result<Self, Stop> {
         let size = matrix.count() - first;
         let mut responses = vec![Vec::new(); size];
         for line in 0..first {
@@ -168,21 +204,38 @@ impl Border {
             for (at, response) in responses.iter().enumerate() {
                 complement.push(at, -product(matrix, line, response));
             }
-            matrix.line(line).filter(|entry| entry.0 >= first).for_each(|(at, value)| complement.push(at - first, value));
+            matrix
+                .line(line)
+                .filter(|entry| entry.0 >= first)
+                .for_each(|(at, value)| complement.push(at - first, value));
             complement.end_line();
         }
         let order: Vec<u32> = (0..size as u32).collect();
         let complement = Lu::new(&complement, &order, f64::INFINITY, control)?;
-        Ok(Self { first, responses, complement })
+        Ok(Self {
+            first,
+            responses,
+            complement,
+        })
     }
 
     fn apply(&self, matrix: &Lines<f64>, walk: &mut Walk, side: &[f64], out: &mut [f64]) {
         let (states, border) = out.split_at_mut(self.first);
         walk.apply(matrix, side, states);
-        let left: Vec<f64> = (self.first..matrix.count()).map(|line| side[line] - product(matrix, line, states)).collect();
-        border.copy_from_slice(&self.complement.as_ref().map_or(left.clone(), |complement| complement.solve(&left)));
+        let left: Vec<f64> = (self.first..matrix.count())
+            .map(|line| side[line] - product(matrix, line, states))
+            .collect();
+        border.copy_from_slice(
+            &self
+                .complement
+                .as_ref()
+                .map_or(left.clone(), |complement| complement.solve(&left)),
+        );
         for (response, amount) in self.responses.iter().zip(border) {
-            states.iter_mut().zip(response).for_each(|(state, response)| *state -= *amount * response);
+            states
+                .iter_mut()
+                .zip(response)
+                .for_each(|(state, response)| *state -= *amount * response);
         }
     }
 }

@@ -42,23 +42,41 @@ impl<'a> Live<'a> {
             let mut next = start;
             while let Some(&from) = states.get(next) {
                 for (entry, &to) in all.range(from as usize).zip(all.row(from as usize)) {
-                    if support.is_usable[entry] && !std::mem::replace(&mut is_placed[to as usize], true) {
+                    if support.is_usable[entry]
+                        && !std::mem::replace(&mut is_placed[to as usize], true)
+                    {
                         states.push(to);
                     }
                 }
                 next += 1;
             }
-            let has_target = states[start..].iter().any(|&state| constraints.targets[state as usize].value().is_some());
-            parts.push(Part { states: start..next, has_target });
+            let has_target = states[start..]
+                .iter()
+                .any(|&state| constraints.targets[state as usize].value().is_some());
+            parts.push(Part {
+                states: start..next,
+                has_target,
+            });
         }
         let (mut moves, mut entries) = all.select(&states, &states);
         if support.is_usable.contains(&false) {
-            let (usable, kept) = moves.filter(|_, _, entry| support.is_usable[entries[entry] as usize]);
+            let (usable, kept) =
+                moves.filter(|_, _, entry| support.is_usable[entries[entry] as usize]);
             (moves, entries) = (usable, maxchain_numerics::pick(&entries, &kept).collect());
         }
         let (sources, arriving) = moves.transpose_with_origin();
         let part_of = maxchain_numerics::pick(&support.part_of, &states).collect();
-        Self { constraints, support, states, moves, entries, sources, arriving, part_of, parts }
+        Self {
+            constraints,
+            support,
+            states,
+            moves,
+            entries,
+            sources,
+            arriving,
+            part_of,
+            parts,
+        }
     }
 
     /// The number of live states.
@@ -84,7 +102,12 @@ impl<'a> Live<'a> {
                 let gain = sign * gains[state];
                 if !self.takes_time(state) {
                     // Each is passed at most once between two steps.
-                    instant = instant + if gain > R::default() { gain } else { R::default() };
+                    instant = instant
+                        + if gain > R::default() {
+                            gain
+                        } else {
+                            R::default()
+                        };
                 } else if most.is_none_or(|most| gain > most) {
                     most = Some(gain);
                 }
@@ -95,6 +118,10 @@ impl<'a> Live<'a> {
 
     /// One value for each live state, where each costs about as much as a pass over its moves.
     pub fn tabulate<T: Send>(&self, value: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
-        parallel::tabulate(self.count(), 4 + self.moves.len() / self.count().max(1), value)
+        parallel::tabulate(
+            self.count(),
+            4 + self.moves.len() / self.count().max(1),
+            value,
+        )
     }
 }

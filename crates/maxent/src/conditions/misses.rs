@@ -34,7 +34,10 @@ impl<R: Real> Excess<R> {
         let zero = R::Scale::default();
         if above > zero && below > zero {
             let slopes = [above, below].map(|sum| R::Scale::from(1.0) / sum);
-            return Self { value: R::logarithm(above / below), slopes };
+            return Self {
+                value: R::logarithm(above / below),
+                slopes,
+            };
         }
         Self::difference([above, below], above + below)
     }
@@ -42,8 +45,15 @@ impl<R: Real> Excess<R> {
     /// Their difference beside a `size`, which is linear in the rivals' masses.
     fn difference([above, below]: [R::Scale; 2], size: R::Scale) -> Self {
         let one = R::Scale::from(1.0);
-        let slope = if size > R::Scale::default() { one / size } else { one };
-        Self { value: R::narrow((above - below) * slope), slopes: [slope; 2] }
+        let slope = if size > R::Scale::default() {
+            one / size
+        } else {
+            one
+        };
+        Self {
+            value: R::narrow((above - below) * slope),
+            slopes: [slope; 2],
+        }
     }
 
     /// The derivative of the value in the logarithm of a term, which is negative in the second sum.
@@ -68,12 +78,21 @@ impl<R: Real> Complementary<R> {
         let root = R::root(half * half + smoothing);
         // What the smoothing takes from the lesser number, without a cancellation.
         let (less, share) = match smoothing > R::Scale::default() {
-            true => (R::narrow(smoothing / (root + half)), R::narrow(smoothing / ((root + half) * (root + root)))),
+            true => (
+                R::narrow(smoothing / (root + half)),
+                R::narrow(smoothing / ((root + half) * (root + root))),
+            ),
             false => Default::default(),
         };
         match a < b {
-            true => Self { miss: a - less, slopes: [one - share, share] },
-            false => Self { miss: b - less, slopes: [share, one - share] },
+            true => Self {
+                miss: a - less,
+                slopes: [one - share, share],
+            },
+            false => Self {
+                miss: b - less,
+                slopes: [share, one - share],
+            },
         }
     }
 }
@@ -84,13 +103,21 @@ impl<R: Real> Misses<R> {
         let (live, law) = (data.live, &point.law);
         let standing = |state: usize| point.standing(live, live.part_of[state] as usize);
         let inflow = live.tabulate(|state| {
-            let flow = |at: usize| law[live.sources.indices()[at] as usize] * rows.probabilities[live.arriving[at] as usize];
+            let flow = |at: usize| {
+                law[live.sources.indices()[at] as usize]
+                    * rows.probabilities[live.arriving[at] as usize]
+            };
             sum_over(live.sources.range(state), &flow)
         });
-        let balance = |state: usize| standing(state).map(|_| R::logarithm(inflow[state] / law[state]));
+        let balance =
+            |state: usize| standing(state).map(|_| R::logarithm(inflow[state] / law[state]));
         let gain = |state: usize| {
             let ([firm, loose], part) = (data.softness[state], standing(state)?);
-            let surplus = if live.takes_time(state) { gains[state] - part.gain } else { gains[state] };
+            let surplus = if live.takes_time(state) {
+                gains[state] - part.gain
+            } else {
+                gains[state]
+            };
             Some(match firm > R::default() {
                 true => loose * surplus - firm * R::logarithm(law[state] / data.targets[state]),
                 false => surplus,
@@ -111,16 +138,35 @@ impl<R: Real> Misses<R> {
 
     fn add_sums(&mut self, data: &Data<R>, point: &Point<R>, rows: &Rows<R>) {
         let (live, zero, one) = (data.live, R::Scale::default(), R::Scale::from(1.0));
-        let are_masses_open = point.each_rival().count() + usize::from(live.parts.iter().any(|part| part.has_target)) > 1;
-        let excess = |sums, size| if are_masses_open { Excess::difference(sums, size) } else { Excess::ratio(sums) };
+        let are_masses_open = point.each_rival().count()
+            + usize::from(live.parts.iter().any(|part| part.has_target))
+            > 1;
+        let excess = |sums, size| {
+            if are_masses_open {
+                Excess::difference(sums, size)
+            } else {
+                Excess::ratio(sums)
+            }
+        };
         let weight = |states: std::ops::Range<usize>, counts: &dyn Fn(usize) -> bool| {
-            sum_over(states, &|state| if live.takes_time(state) && counts(state) { point.law[state] } else { zero })
+            sum_over(states, &|state| {
+                if live.takes_time(state) && counts(state) {
+                    point.law[state]
+                } else {
+                    zero
+                }
+            })
         };
         // The time as it is, and as if each rival had a mass of 1.
         let (mut free, mut time, mut full_time) = (zero, zero, zero);
         for (number, part) in live.parts.iter().enumerate() {
-            let Some(standing) = point.standing(live, number) else { continue };
-            let (own, mass) = (weight(part.states.clone(), &|_| true), standing.mass.widen());
+            let Some(standing) = point.standing(live, number) else {
+                continue;
+            };
+            let (own, mass) = (
+                weight(part.states.clone(), &|_| true),
+                standing.mass.widen(),
+            );
             (time, full_time) = (time + mass * own, full_time + own);
             if part.has_target {
                 free = free + weight(part.states.clone(), &|state| !data.is_hard(state));
@@ -132,36 +178,69 @@ impl<R: Real> Misses<R> {
         if data.has_rest {
             self.total = excess([free, one], if free > one { free } else { one });
         } else {
-            let paid = data.means.iter().zip(&point.multipliers).map(|(mean, &theta)| theta * mean.value);
+            let paid = data
+                .means
+                .iter()
+                .zip(&point.multipliers)
+                .map(|(mean, &theta)| theta * mean.value);
             self.total.value = point.gain + paid.sum();
         }
         for mean in &data.means {
             let sums: Sums<R> = sum_over(0..mean.terms.len(), &|at| {
                 let (from, entry, cost) = mean.terms[at];
-                let Some(standing) = point.standing(live, live.part_of[from as usize] as usize) else {
+                let Some(standing) = point.standing(live, live.part_of[from as usize] as usize)
+                else {
                     return Sums::default();
                 };
                 let flow = point.law[from as usize] * rows.probabilities[entry as usize];
                 Sums::of(flow, standing.mass.widen(), cost)
             });
-            let limit = Sums::of(full_time, if full_time > zero { time / full_time } else { zero }, -mean.value);
+            let limit = Sums::of(
+                full_time,
+                if full_time > zero {
+                    time / full_time
+                } else {
+                    zero
+                },
+                -mean.value,
+            );
             let Sums([above, below, size, _]) = sums + limit;
             self.means.push(excess([above, below], size));
             let Sums([.., size, flow]) = sums;
-            self.typical_costs.push(if size > zero { R::narrow(size / flow) } else { 1.0.into() });
+            self.typical_costs.push(if size > zero {
+                R::narrow(size / flow)
+            } else {
+                1.0.into()
+            });
         }
     }
 
     /// A cap's multiplier against its slack; `None` for an equality.
-    pub fn cap(&self, data: &Data<R>, point: &Point<R>, mean: usize, smoothing: Wide) -> Option<Complementary<R>> {
+    pub fn cap(
+        &self,
+        data: &Data<R>,
+        point: &Point<R>,
+        mean: usize,
+        smoothing: Wide,
+    ) -> Option<Complementary<R>> {
         let price = point.multipliers[mean] * self.typical_costs[mean];
-        (!data.means[mean].is_equality).then(|| Complementary::new(price, -self.means[mean].value, smoothing))
+        (!data.means[mean].is_equality)
+            .then(|| Complementary::new(price, -self.means[mean].value, smoothing))
     }
 
     /// A rival's mass against its shortfall in gain. With no total to fill, a part that only ties
     /// is given no weight.
-    pub fn contest(data: &Data<R>, point: &Point<R>, rival: super::Rival<R>, smoothing: Wide) -> Complementary<R> {
-        let handicap = if data.has_rest { R::default() } else { R::narrow(R::root(tie_breaker::<R>().into())) };
+    pub fn contest(
+        data: &Data<R>,
+        point: &Point<R>,
+        rival: super::Rival<R>,
+        smoothing: Wide,
+    ) -> Complementary<R> {
+        let handicap = if data.has_rest {
+            R::default()
+        } else {
+            R::narrow(R::root(tie_breaker::<R>().into()))
+        };
         Complementary::new(rival.mass, point.gain - rival.gain + handicap, smoothing)
     }
 
@@ -169,7 +248,10 @@ impl<R: Real> Misses<R> {
     pub fn border(&self, data: &Data<R>, point: &Point<R>, smoothing: Wide) -> Vec<R> {
         let mut border = vec![self.total.value];
         for (mean, excess) in self.means.iter().enumerate() {
-            border.push(self.cap(data, point, mean, smoothing).map_or(-excess.value, |cap| cap.miss));
+            border.push(
+                self.cap(data, point, mean, smoothing)
+                    .map_or(-excess.value, |cap| cap.miss),
+            );
         }
         for ((_, rival), own) in point.each_rival().zip(&self.rivals) {
             border.extend([own.value, Self::contest(data, point, rival, smoothing).miss]);
@@ -180,7 +262,12 @@ impl<R: Real> Misses<R> {
     /// The greatest miss.
     pub fn worst(&self, data: &Data<R>, point: &Point<R>) -> Wide {
         let border = self.border(data, point, tie_breaker::<R>());
-        greatest([&self.gain, &self.balance, &border].into_iter().flatten().copied())
+        greatest(
+            [&self.gain, &self.balance, &border]
+                .into_iter()
+                .flatten()
+                .copied(),
+        )
     }
 
     /// The root mean square of the states' misses, and of the others as much again.
@@ -202,7 +289,11 @@ struct Sums<R: Real>([R::Scale; 4]);
 impl<R: Real> Sums<R> {
     fn of(flow: R::Scale, mass: R::Scale, cost: R) -> Self {
         let (size, zero) = (flow * cost.magnitude().widen(), R::Scale::default());
-        Self(if cost < R::default() { [zero, mass * size, size, flow] } else { [mass * size, zero, size, flow] })
+        Self(if cost < R::default() {
+            [zero, mass * size, size, flow]
+        } else {
+            [mass * size, zero, size, flow]
+        })
     }
 }
 

@@ -70,7 +70,10 @@ impl<R: Real> Point<R> {
     pub fn converted<S: Real>(&self) -> Point<S> {
         let scales = |values: &[R::Scale]| values.iter().map(|&value| wide(value).into()).collect();
         let real = |value: R| S::from(value.rounded());
-        let rival = |Rival { mass, gain }| Rival { mass: real(mass), gain: real(gain) };
+        let rival = |Rival { mass, gain }| Rival {
+            mass: real(mass),
+            gain: real(gain),
+        };
         Point {
             beta: scales(&self.beta),
             law: scales(&self.law),
@@ -82,19 +85,31 @@ impl<R: Real> Point<R> {
 
     /// The unknowns that belong to no state, for a point whose β and law are yet to come.
     pub fn levels(&self) -> Self {
-        Self { beta: Vec::new(), law: Vec::new(), gain: self.gain, multipliers: self.multipliers.clone(), rivals: self.rivals.clone() }
+        Self {
+            beta: Vec::new(),
+            law: Vec::new(),
+            gain: self.gain,
+            multipliers: self.multipliers.clone(),
+            rivals: self.rivals.clone(),
+        }
     }
 
     /// Each (part, rival).
     pub fn each_rival(&self) -> impl Iterator<Item = (usize, Rival<R>)> + Clone + '_ {
-        self.rivals.iter().enumerate().filter_map(|(part, rival)| Some((part, (*rival)?)))
+        self.rivals
+            .iter()
+            .enumerate()
+            .filter_map(|(part, rival)| Some((part, (*rival)?)))
     }
 
     /// The factor on a part's law, and the h of its states. `None` if it is dormant.
     #[inline]
     pub fn standing(&self, live: &Live, part: usize) -> Option<Rival<R>> {
         match live.parts[part].has_target {
-            true => Some(Rival { mass: 1.0.into(), gain: self.gain }),
+            true => Some(Rival {
+                mass: 1.0.into(),
+                gain: self.gain,
+            }),
             false => self.rivals[part],
         }
     }

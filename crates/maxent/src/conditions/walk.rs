@@ -48,20 +48,35 @@ impl Walk {
             firm => firm,
         });
         let turns = |state: u32| u32::from(data.turns(state as usize));
-        let forward = live.moves.pairs().map(|(from, to)| (2 * from + turns(from), 2 * to));
-        let backward = live.sources.pairs().map(|(to, from)| (2 * to + 1 - turns(to), 2 * from + 1));
+        let forward = live
+            .moves
+            .pairs()
+            .map(|(from, to)| (2 * from + turns(from), 2 * to));
+        let backward = live
+            .sources
+            .pairs()
+            .map(|(to, from)| (2 * to + 1 - turns(to), 2 * from + 1));
         let nodes = 2 * live.count();
         let has_twin = |node: &u32| match firmness[*node as usize / 2] {
             0.0 => data.has_limits(),
             firm => firm < 1.0,
         };
-        let twins = (0..nodes as u32).filter(has_twin).map(|node| (node, node ^ 1));
-        let pattern = Pattern::from_pairs(nodes, nodes, forward.clone().chain(backward.clone()).chain(twins));
-        let place = |(from, to): (u32, u32)| pattern.find(from as usize, to as usize).map(|at| at as u32);
+        let twins = (0..nodes as u32)
+            .filter(has_twin)
+            .map(|node| (node, node ^ 1));
+        let pattern = Pattern::from_pairs(
+            nodes,
+            nodes,
+            forward.clone().chain(backward.clone()).chain(twins),
+        );
+        let place =
+            |(from, to): (u32, u32)| pattern.find(from as usize, to as usize).map(|at| at as u32);
         Self {
             forward: forward.filter_map(place).collect(),
             backward: backward.filter_map(place).collect(),
-            twin: (0..nodes as u32).map(|node| place((node, node ^ 1))).collect(),
+            twin: (0..nodes as u32)
+                .map(|node| place((node, node ^ 1)))
+                .collect(),
             pattern: pattern.into(),
             firmness,
             regularisation: 0.0,
@@ -72,22 +87,38 @@ impl Walk {
     }
 
     /// Takes the rates of `jacobian`. The walk also ends at the `grounded` states.
-    pub fn update<R: Real>(&mut self, jacobian: &Jacobian<R>, grounded: &[u32], control: &Control) -> Result<(), Stop> {
+    pub fn update<R: Real>(
+        &mut self,
+        jacobian: &Jacobian<R>,
+        grounded: &[u32],
+        control: &Control,
+    ) -> Result<(), Stop> {
         let (data, live, rows) = (jacobian.data, jacobian.data.live, jacobian.rows);
         self.regularisation = jacobian.regularisation.to_f64();
-        let (mut rates, mut leaks) = (vec![0.0; self.pattern.len()], vec![LEAST_LEAK; self.pattern.rows()]);
+        let (mut rates, mut leaks) = (
+            vec![0.0; self.pattern.len()],
+            vec![LEAST_LEAK; self.pattern.rows()],
+        );
         for (state, &firm) in self.firmness.iter().enumerate() {
             let (value, row, pace) = (2 * state, 2 * state + 1, (2.0 * firm - 1.0).abs());
-            if jacobian.point.standing(live, live.part_of[state] as usize).is_none() {
+            if jacobian
+                .point
+                .standing(live, live.part_of[state] as usize)
+                .is_none()
+            {
                 leaks[value..=row].fill(1.0);
                 continue;
             }
             let mut step = |place: u32, share: R| rates[place as usize] += pace * share.rounded();
             if data.is_hard(state) {
-                jacobian.free_entries(state).for_each(|(entry, share)| step(self.forward[entry], share));
+                jacobian
+                    .free_entries(state)
+                    .for_each(|(entry, share)| step(self.forward[entry], share));
                 leaks[row] += f64::from(live.moves.range(state).all(|entry| rows.is_held[entry]));
             } else {
-                live.moves.range(state).for_each(|entry| step(self.forward[entry], R::narrow(rows.probabilities[entry])));
+                live.moves.range(state).for_each(|entry| {
+                    step(self.forward[entry], R::narrow(rows.probabilities[entry]))
+                });
             }
             let mut unmoved = 0.0;
             for (at, &from) in live.sources.range(state).zip(live.sources.row(state)) {
@@ -96,16 +127,27 @@ impl Walk {
                     false => step(self.backward[at], jacobian.reversed(state, at)),
                 }
             }
-            let ties = if data.turns(state) { [1.0 - firm; 2] } else { [firm, firm + pace * unmoved] };
+            let ties = if data.turns(state) {
+                [1.0 - firm; 2]
+            } else {
+                [firm, firm + pace * unmoved]
+            };
             for (node, rate) in [value, row].into_iter().zip(ties) {
-                self.twin[node].into_iter().for_each(|place| rates[place as usize] += rate);
+                self.twin[node]
+                    .into_iter()
+                    .for_each(|place| rates[place as usize] += rate);
             }
-            let leak = pace * (self.regularisation + f64::from(grounded.binary_search(&(state as u32)).is_ok()));
+            let leak = pace
+                * (self.regularisation
+                    + f64::from(grounded.binary_search(&(state as u32)).is_ok()));
             leaks[value] += leak;
             leaks[row] += if data.turns(state) { 0.0 } else { leak };
         }
         let log_law = live.tabulate(|state| [wide(jacobian.point.law[state]).ln(); 2]);
-        let (rates, weights) = (Sparse::new(self.pattern.clone(), rates), Some(log_law.as_flattened()));
+        let (rates, weights) = (
+            Sparse::new(self.pattern.clone(), rates),
+            Some(log_law.as_flattened()),
+        );
         match &mut self.inverse {
             Some(inverse) => inverse.update(&rates, &leaks, weights, control)?,
             None => self.inverse = Some(Preconditioner::new(&rates, &leaks, weights, control)?),
@@ -115,7 +157,9 @@ impl Walk {
 
     /// Moves to a dearer inverse, if there is one.
     pub fn strengthen(&mut self) -> bool {
-        self.inverse.as_mut().is_some_and(Preconditioner::strengthen)
+        self.inverse
+            .as_mut()
+            .is_some_and(Preconditioner::strengthen)
     }
 
     /// Sets `out` to about the states' unknowns, for their equations' right-hand `side`.
@@ -125,21 +169,50 @@ impl Walk {
             [gain, row, balance] => [row, gain, balance],
             _ => unreachable!("a state has three equations"),
         };
-        for ((state, &firm), nodes) in self.firmness.iter().enumerate().zip(self.side.as_chunks_mut().0) {
+        for ((state, &firm), nodes) in self
+            .firmness
+            .iter()
+            .enumerate()
+            .zip(self.side.as_chunks_mut().0)
+        {
             let [row, gain, balance] = by_role(state, firm);
-            let (forward, backward) = (firm * row - gain, gain - (2.0 * firm - 1.0) * balance - (1.0 - firm) * row);
-            *nodes = if firm > 0.5 { [backward, forward] } else { [-forward, -backward] };
+            let (forward, backward) = (
+                firm * row - gain,
+                gain - (2.0 * firm - 1.0) * balance - (1.0 - firm) * row,
+            );
+            *nodes = if firm > 0.5 {
+                [backward, forward]
+            } else {
+                [-forward, -backward]
+            };
         }
-        let inverse = self.inverse.as_mut().expect("the walk is updated before it is applied");
+        let inverse = self
+            .inverse
+            .as_mut()
+            .expect("the walk is updated before it is applied");
         inverse.apply(&self.side, &mut self.solution);
-        for ((state, &firm), &[value, x]) in self.firmness.iter().enumerate().zip(self.solution.as_chunks().0) {
+        for ((state, &firm), &[value, x]) in self
+            .firmness
+            .iter()
+            .enumerate()
+            .zip(self.solution.as_chunks().0)
+        {
             let ([row, gain, _], pace) = (by_role(state, firm), 2.0 * firm - 1.0);
             let weight = if pace.abs() > 0.5 {
-                let leak = if pace < 0.0 { self.regularisation * value } else { 0.0 };
+                let leak = if pace < 0.0 {
+                    self.regularisation * value
+                } else {
+                    0.0
+                };
                 (gain - (1.0 - firm) * (value - x + row)) / pace + leak
             } else {
-                let values = matrix.line(3 * state + 1).filter(|&(at, _)| at % 3 == 0 && at < out.len());
-                row - x - values.map(|(at, share)| share * self.solution[at / 3 * 2]).sum::<f64>()
+                let values = matrix
+                    .line(3 * state + 1)
+                    .filter(|&(at, _)| at % 3 == 0 && at < out.len());
+                row - x
+                    - values
+                        .map(|(at, share)| share * self.solution[at / 3 * 2])
+                        .sum::<f64>()
             };
             out[3 * state..][..3].copy_from_slice(&[value, x, weight]);
         }

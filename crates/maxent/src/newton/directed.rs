@@ -40,7 +40,12 @@ pub(crate) struct Directed<'a, R: Real> {
 }
 
 impl<'a, R: Real> Directed<'a, R> {
-    pub fn new(data: &'a Data<'a, R>, solver: &'a mut LinearSolver, start: Iterate<R>, goal: Wide) -> Self {
+    pub fn new(
+        data: &'a Data<'a, R>,
+        solver: &'a mut LinearSolver,
+        start: Iterate<R>,
+        goal: Wide,
+    ) -> Self {
         Self {
             worst: start.misses.worst(data, &start.point),
             typical: start.misses.typical(data, &start.point),
@@ -62,7 +67,10 @@ impl<'a, R: Real> Directed<'a, R> {
     fn extent(&self, change: &Change<R>) -> f64 {
         let (data, live, rows) = (self.data, self.data.live, &self.now.rows);
         let of_rows = live.tabulate(|state| {
-            let free = live.moves.range(state).filter(|&entry| !rows.is_held[entry]);
+            let free = live
+                .moves
+                .range(state)
+                .filter(|&entry| !rows.is_held[entry]);
             greatest(free.map(|entry| change.probability(data, state, entry)))
         });
         let of_masses = greatest(change.rivals().map(|rival| rival.mass)).to_f64();
@@ -72,7 +80,11 @@ impl<'a, R: Real> Directed<'a, R> {
 
 impl<R: Real> Step for Directed<'_, R> {
     type Direction = Change<R>;
-    const MOST_STEPS: usize = if R::BITS > f64::MANTISSA_DIGITS { 3000 } else { 500 };
+    const MOST_STEPS: usize = if R::BITS > f64::MANTISSA_DIGITS {
+        3000
+    } else {
+        500
+    };
     const LEAST_LENGTH: f64 = 1e-3;
 
     fn error(&mut self, _: &Control) -> Result<f64, Handover> {
@@ -80,7 +92,11 @@ impl<R: Real> Step for Directed<'_, R> {
         let worst = self.worst.to_f64();
         if self.steps > 5 && worst > 1e-9 {
             let claim = self.now.point.claim(self.data);
-            self.conflict = refute(self.data.live.constraints, &claim.log_beta, &claim.mean_multipliers);
+            self.conflict = refute(
+                self.data.live.constraints,
+                &claim.log_beta,
+                &claim.mean_multipliers,
+            );
         }
         match self.conflict {
             Some(_) => Err(Handover::Stalled(worst)),
@@ -91,7 +107,13 @@ impl<R: Real> Step for Directed<'_, R> {
 
     fn patience(&self, _: usize, least: f64) -> Patience {
         let is_rounding = Wide::from(least) < Wide::from(1e4) * R::roundoff();
-        let steps = (if is_rounding { 2.0 } else if R::BITS > f64::MANTISSA_DIGITS { knob("P2", 100.0) } else { knob("P1", 30.0) }) as usize;
+        let steps = (if is_rounding {
+            2.0
+        } else if R::BITS > f64::MANTISSA_DIGITS {
+            knob("P2", 100.0)
+        } else {
+            knob("P1", 30.0)
+        }) as usize;
         Patience { factor: 0.9, steps }
     }
 
@@ -101,7 +123,11 @@ impl<R: Real> Step for Directed<'_, R> {
     }
 
     fn direction(&mut self, forcing: f64, control: &Control) -> Result<Change<R>, Handover> {
-        let residual = if self.typical < Wide::ONE { self.typical } else { Wide::ONE };
+        let residual = if self.typical < Wide::ONE {
+            self.typical
+        } else {
+            Wide::ONE
+        };
         let near = residual * Wide::from(knob("SM", 0.1));
         let jacobian = Jacobian {
             data: self.data,
@@ -112,13 +138,30 @@ impl<R: Real> Step for Directed<'_, R> {
             smoothing: near * near + tie_breaker::<R>(),
             pins: &[],
         };
-        let forcing = forcing.max(0.1 * (self.goal / self.worst).to_f64()).clamp(1e-6, knob("FO", 0.03));
+        let forcing = forcing
+            .max(0.1 * (self.goal / self.worst).to_f64())
+            .clamp(1e-6, knob("FO", 0.03));
         let grounded = self.data.heaviest_of_each_gauge(&self.now.point);
-        let found = self.solver.solve(&jacobian, &[jacobian.right_hand_side()], &grounded, forcing, control)?;
-        let change = found.changes.into_iter().next().ok_or(Handover::NoDescent)?;
+        let found = self.solver.solve(
+            &jacobian,
+            &[jacobian.right_hand_side()],
+            &grounded,
+            forcing,
+            control,
+        )?;
+        let change = found
+            .changes
+            .into_iter()
+            .next()
+            .ok_or(Handover::NoDescent)?;
         let extent = self.extent(&change);
         self.reach = (self.trust_radius / extent).min(1.0);
-        log::trace!("typical {:.1e}, caution {:.1e}, extent {extent:.1e}, gain {:.6}", self.typical.to_f64(), self.caution, self.now.point.gain.rounded());
+        log::trace!(
+            "typical {:.1e}, caution {:.1e}, extent {extent:.1e}, gain {:.6}",
+            self.typical.to_f64(),
+            self.caution,
+            self.now.point.gain.rounded()
+        );
         Ok(change)
     }
 
@@ -130,17 +173,26 @@ impl<R: Real> Step for Directed<'_, R> {
             *multiplier = *multiplier + length * change;
         }
         for (rival, change) in next.rivals.iter_mut().flatten().zip(change.rivals()) {
-            *rival = Rival { mass: rival.mass + length * change.mass, gain: rival.gain + length * change.gain };
+            *rival = Rival {
+                mass: rival.mass + length * change.mass,
+                gain: rival.gain + length * change.gain,
+            };
         }
         let values = |state: usize| length * change.value(state);
         let factors = |state: usize| {
-            let onward = |entry: usize| R::narrow(now.rows.probabilities[entry]) * change.logit(data, entry);
+            let onward =
+                |entry: usize| R::narrow(now.rows.probabilities[entry]) * change.logit(data, entry);
             length * (change.weight(state) - data.live.moves.range(state).map(onward).sum())
         };
         let trial = now.moved(data, next, [&values, &factors], |_, _| {});
         let typical = trial.misses.typical(data, &trial.point);
-        let (growth, slack) = if self.setbacks == 0 { (knob("GR", 1.5), knob("SL", 0.1)) } else { (1.0 + 1e-3, 0.0) };
-        let is_acceptable = self.reach > 0.0 && typical <= self.typical * growth.into() + slack.into();
+        let (growth, slack) = if self.setbacks == 0 {
+            (knob("GR", 1.5), knob("SL", 0.1))
+        } else {
+            (1.0 + 1e-3, 0.0)
+        };
+        let is_acceptable =
+            self.reach > 0.0 && typical <= self.typical * growth.into() + slack.into();
         if is_acceptable {
             (self.before, self.typical) = (self.typical, typical);
             self.worst = trial.misses.worst(data, &trial.point);
@@ -153,7 +205,11 @@ impl<R: Real> Step for Directed<'_, R> {
         let taken = length * self.reach;
         if taken == 1.0 {
             let is_good = self.typical <= self.before * 1.01.into();
-            self.caution *= if is_good { knob("DN", 0.25) } else { knob("UP", 1.0) };
+            self.caution *= if is_good {
+                knob("DN", 0.25)
+            } else {
+                knob("UP", 1.0)
+            };
         } else {
             self.caution = (self.caution / taken.max(1e-6)).min(1e3);
         }

@@ -14,21 +14,45 @@ const DAMPING: f64 = 0.7;
 /// A guess in which every part with no target is a rival.
 pub(crate) fn first_guess(data: &Data<f64>) -> Point<f64> {
     let live = data.live;
-    let given = (0..live.count()).filter(|&state| live.target(state).value().is_some()).count();
-    let share = 1.0 / if data.has_rest { live.count() - given } else { given }.max(1) as f64;
-    let law = live.tabulate(|state| live.target(state).value().map_or(share.into(), |_| data.targets[state]));
-    let rival = Rival { mass: 0.0, gain: 0.0 };
+    let given = (0..live.count())
+        .filter(|&state| live.target(state).value().is_some())
+        .count();
+    let share = 1.0
+        / if data.has_rest {
+            live.count() - given
+        } else {
+            given
+        }
+        .max(1) as f64;
+    let law = live.tabulate(|state| {
+        live.target(state)
+            .value()
+            .map_or(share.into(), |_| data.targets[state])
+    });
+    let rival = Rival {
+        mass: 0.0,
+        gain: 0.0,
+    };
     Point {
         beta: live.tabulate(|state| f64::root(law[state])),
         law,
         gain: 0.0,
         multipliers: vec![0.0; data.means.len()],
-        rivals: live.parts.iter().map(|part| (!part.has_target).then_some(rival)).collect(),
+        rivals: live
+            .parts
+            .iter()
+            .map(|part| (!part.has_target).then_some(rival))
+            .collect(),
     }
 }
 
 /// Improves `start`. If its β `is_trusted`, only the law moves.
-pub(crate) fn sweep(data: &Data<f64>, start: Point<f64>, is_trusted: bool, control: &Control) -> Result<Iterate<f64>, Stop> {
+pub(crate) fn sweep(
+    data: &Data<f64>,
+    start: Point<f64>,
+    is_trusted: bool,
+    control: &Control,
+) -> Result<Iterate<f64>, Stop> {
     let settle = |point: &mut Point<f64>, gains: &[f64]| settle(data, point, gains);
     let mut now = Iterate::settled(data, start, settle);
     for _ in 0..SWEEPS {
@@ -36,7 +60,8 @@ pub(crate) fn sweep(data: &Data<f64>, start: Point<f64>, is_trusted: bool, contr
         let (gain, balance) = (&now.misses.gain, &now.misses.balance);
         let pace = if is_trusted { 0.0 } else { DAMPING };
         let values = |state: usize| pace * (gain[state] - data.softness[state][0] * balance[state]);
-        let factors = |state: usize| pace * gain[state] + DAMPING * data.softness[state][1] * balance[state];
+        let factors =
+            |state: usize| pace * gain[state] + DAMPING * data.softness[state][1] * balance[state];
         now = now.moved(data, now.point.levels(), [&values, &factors], settle);
     }
     Ok(now)
@@ -47,15 +72,25 @@ pub(crate) fn settle(data: &Data<f64>, point: &mut Point<f64>, gains: &[f64]) {
     let live = data.live;
     let level = |states: &mut dyn Iterator<Item = usize>, law: &mut [Wide]| {
         let states: Vec<usize> = states.filter(|&state| !data.is_hard(state)).collect();
-        let timed = || states.iter().copied().filter(|&state| live.takes_time(state));
+        let timed = || {
+            states
+                .iter()
+                .copied()
+                .filter(|&state| live.takes_time(state))
+        };
         let total: Wide = timed().map(|state| law[state]).sum();
-        states.iter().for_each(|&state| law[state] = law[state] / total);
+        states
+            .iter()
+            .for_each(|&state| law[state] = law[state] / total);
         let asked = |state: usize| match data.softness[state] {
             [0.0, _] => gains[state],
             [firm, loose] => gains[state] - firm / loose * (law[state] / data.targets[state]).ln(),
         };
         let weighted = |state: usize| data.softness[state][1] * law[state].to_f64();
-        timed().map(|state| weighted(state) * asked(state)).sum::<f64>() / timed().map(weighted).sum::<f64>()
+        timed()
+            .map(|state| weighted(state) * asked(state))
+            .sum::<f64>()
+            / timed().map(weighted).sum::<f64>()
     };
     for (part, rival) in live.parts.iter().zip(&mut point.rivals) {
         if let Some(rival) = rival {
@@ -64,10 +99,22 @@ pub(crate) fn settle(data: &Data<f64>, point: &mut Point<f64>, gains: &[f64]) {
     }
     point.gain = if data.has_rest {
         let with_targets = live.parts.iter().filter(|part| part.has_target);
-        let gain = level(&mut with_targets.flat_map(|part| part.states.clone()), &mut point.law);
+        let gain = level(
+            &mut with_targets.flat_map(|part| part.states.clone()),
+            &mut point.law,
+        );
         let of_rivals = point.each_rival().map(|(_, rival)| rival.gain);
-        if gain.is_finite() { gain } else { of_rivals.reduce(f64::max).unwrap_or(0.0) }
+        if gain.is_finite() {
+            gain
+        } else {
+            of_rivals.reduce(f64::max).unwrap_or(0.0)
+        }
     } else {
-        -data.means.iter().zip(&point.multipliers).map(|(mean, theta)| theta * mean.value).sum::<f64>()
+        -data
+            .means
+            .iter()
+            .zip(&point.multipliers)
+            .map(|(mean, theta)| theta * mean.value)
+            .sum::<f64>()
     };
 }
