@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use maxchain_formats::{GraphOptions, read_chain, read_labyrinth, write_edge_list};
+use maxchain_formats::{GraphOptions, facts, read_chain, read_labyrinth, write_edge_list};
 use tempfile::TempDir;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
@@ -15,9 +15,9 @@ pub fn file(name: &str, content: &[u8]) -> PathBuf {
     path
 }
 
-/// Cuts the input at its first `~` into a main file and, if there is more, a second one.
+/// Cuts the input at its first `^` into a main file and, if there is more, a second one.
 pub fn two_files(name: &str, data: &[u8]) -> (PathBuf, Option<PathBuf>) {
-    let mut parts = data.splitn(2, |&byte| byte == b'~');
+    let mut parts = data.splitn(2, |&byte| byte == b'^');
     let first = file(name, parts.next().unwrap_or_default());
     (first, parts.next().map(|rest| file("second", rest)))
 }
@@ -33,7 +33,10 @@ pub fn labyrinth((graph, weights): &(PathBuf, Option<PathBuf>), choice: u8) {
         undirected: bit(4),
         stay: bit(4),
     };
-    let _ = read_labyrinth(graph, weights.as_deref(), &options);
+    match bit(7) {
+        true => drop(facts::read_rectangle(graph, &options)),
+        false => drop(read_labyrinth(graph, weights.as_deref(), &options)),
+    }
 }
 
 /// Reads a chain. One that is accepted must survive being written and read again.

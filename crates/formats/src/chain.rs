@@ -11,6 +11,7 @@ use crate::edge_list::{Choices, EdgeList, header_line};
 use crate::graph::{GraphOptions, MatrixFile};
 use crate::grid::Grid;
 use crate::matrix_market::MatrixMarket;
+use crate::settings::COLUMNS;
 use crate::source::Source;
 use crate::table::{Table, is_entry};
 use crate::{Error, Result, json};
@@ -73,11 +74,28 @@ pub fn read_chain_with(path: &Path, options: &GraphOptions) -> Result<Chain> {
     }
     let square = table.attempt(|| {
         let square = Grid::of_chain(&table)?;
-        Ok((square.entries::<f64>()?.sparse(), square))
+        let matrix = square.entries::<f64>()?.sparse();
+        // Numbered rows under pandas' header 0,1,2 may be moves, and not states with no column.
+        let is_stochastic = || [1.0, 100.0].iter().any(|&total| all_sum_to(&matrix, total));
+        if square.lacks_columns() && !is_stochastic() {
+            return Err(table.error(
+                None,
+                "there are more rows than columns, and the rows do not sum to 1",
+            ));
+        }
+        Ok((matrix, square))
     });
     match square {
-        Ok((matrix, square)) => finished_chain(square.rows.clone(), matrix)
-            .map_err(|fault| table.error(square.line_of(&fault.error), fault)),
+        Ok((matrix, square)) => finished_chain(square.rows.clone(), matrix).map_err(|fault| {
+            let line = square.line_of(&fault.error);
+            match square.rows.len() {
+                3 => table.error(
+                    line,
+                    format!("{fault}; if each row is a move, give {COLUMNS} 1,2,3"),
+                ),
+                _ => table.error(line, fault),
+            }
+        }),
         Err(error) => {
             let head = table.head()?;
             let is_narrow = head[head.len() / 2..]
@@ -106,10 +124,6 @@ pub struct NotAChain {
 /// The chain of a matrix as people tabulate it. Rows that all sum to 100 are percentages, and a
 /// state that is entered but has no move is absorbing. Both are told through `log::warn!`.
 pub fn finished_chain(labels: Labels, mut matrix: Sparse) -> std::result::Result<Chain, NotAChain> {
-    let all_sum_to = |matrix: &Sparse, total: f64| {
-        let mut sums = row_sums(matrix).filter(|&sum| sum != 0.0).peekable();
-        sums.peek().is_some() && sums.all(|sum| is_near(sum, total))
-    };
     let mut hint = "";
     if all_sum_to(&matrix, 100.0) {
         log::warn!("each row sums to 100, so the entries are read as percentages");
@@ -144,6 +158,12 @@ pub fn finished_chain(labels: Labels, mut matrix: Sparse) -> std::result::Result
 
 fn row_sums(matrix: &Sparse) -> impl Iterator<Item = f64> {
     (0..matrix.rows()).map(|row| compensated_sum(matrix.row(row).map(|entry| entry.1)))
+}
+
+/// Whether each row that has a move sums to `total`.
+fn all_sum_to(matrix: &Sparse, total: f64) -> bool {
+    let mut sums = row_sums(matrix).filter(|&sum| sum != 0.0).peekable();
+    sums.peek().is_some() && sums.all(|sum| is_near(sum, total))
 }
 
 /// Whether `sum` misses `total` by no more than rounding in print.

@@ -127,7 +127,7 @@ pub(crate) fn names_values(name: &str) -> bool {
 pub(crate) fn names_states(name: &str) -> bool {
     is_named(
         name,
-        "state node label name id vertex zone station stateid nodeid",
+        "state node label name id vertex zone station stateid nodeid var1",
     )
 }
 

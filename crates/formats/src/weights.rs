@@ -163,6 +163,11 @@ fn column(table: &Table, head: &[Row], states: usize) -> Result<Vec<Number>> {
 
 fn labelled(table: &Table, labels: &Labels) -> Result<Vec<Labelled>> {
     let top = table.top_of_states(labels)?;
+    if top.header.is_none() && top.rows[0].texts() == ["0", "1"] && find(labels, "0").is_none() {
+        let cause = no_such_state(labels, "0");
+        let advice = "if this row names the columns, write state,weight in its place";
+        return Err(table.error(top.line(), format!("{cause}; {advice}")));
+    }
     let [label_column, weight_column] = columns(table, &top, labels)?;
     let (mut rows, mut is_seen) = (Vec::new(), vec![false; labels.len()]);
     let mut strays = HashSet::<Box<str>>::default();

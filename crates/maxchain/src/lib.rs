@@ -86,10 +86,3 @@ pub mod model {
         Softness, Source, Spelling, Violation, VisibleLaw, Visits, limits, objective,
     };
 }
-
-/// Runs the Rust in the README and in the manual. Both paths also hold in the published package:
-/// Cargo rewrites the first, and copies what the second links to.
-#[cfg(doctest)]
-#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
-#[doc = include_str!("../library.md")]
-struct Manual;

@@ -11,6 +11,8 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
 import maxchain
+from maxchain._containers import States
+from maxchain._values import values_by_move
 
 NAMES = ["a", "b", "c"]
 
@@ -121,3 +123,78 @@ def test_files(tmp_path):
 def test_bad_input(graph, weights, words):
     with pytest.raises(ValueError, match=words):
         maxchain.solve(graph, weights)
+
+
+def test_weights_in_a_frame_keep_their_labels(triangle, triangle_chain):
+    graph = pd.DataFrame(triangle, index=NAMES, columns=NAMES)
+    column = pd.DataFrame({"cars": [5, 3, 4]}, index=["c", "a", "b"])
+    for weights in (column, column.T, column.reset_index(names="place")):
+        assert_allclose(maxchain.solve(graph, weights).matrix, triangle_chain, atol=1e-9)
+
+
+def test_a_tally_is_not_matched_by_position(triangle, triangle_chain):
+    result = maxchain.solve(triangle, pd.Series(np.repeat([1, 2, 3], [3, 4, 5])).value_counts())
+    assert result.labels == [1, 2, 3]
+    assert_allclose(result.matrix, triangle_chain, atol=1e-9)
+    with pytest.raises(ValueError, match="order of its rows"):
+        maxchain.solve(triangle, pd.Series(np.repeat(NAMES, [3, 4, 5])).value_counts())
+
+
+def test_frames_that_are_square_by_chance():
+    with pytest.raises(ValueError, match="same labels"):
+        maxchain.solve(pd.crosstab(np.array([0, 1, 2]), np.array([1, 2, 3])), parry=True)
+    ring = pd.DataFrame({"u": [0, 1, 2], "v": [1, 2, 0], "key": 0})
+    assert maxchain.solve(ring, parry=True).labels == [0, 1, 2]
+    ring.columns = ["i", "j", "k"]
+    with pytest.raises(ValueError, match="columns="):
+        maxchain.solve(ring, parry=True)
+    assert maxchain.solve(ring, parry=True, columns=("i", "j")).entropy_rate == 0
+
+
+def test_a_zero_means_the_same_in_a_frame_a_graph_and_a_file(tmp_path):
+    moves = pd.DataFrame({"source": list("aab"), "target": list("aba"), "count": [0, 2, 1]})
+    graph = nx.from_pandas_edgelist(
+        moves.rename(columns={"count": "weight"}), edge_attr=True, create_using=nx.DiGraph
+    )
+    moves.to_csv(tmp_path / "moves.csv")
+    for given in (moves, graph, tmp_path / "moves.csv"):
+        assert maxchain.solve(given, parry=True).entropy_rate == 0
+    assert maxchain.solve(moves.rename(columns={"count": "length"}), parry=True).entropy_rate > 0
+    with pytest.raises(ValueError, match="may or may not"):
+        maxchain.solve(moves.rename(columns={"count": "Menge"}), parry=True)
+
+
+def test_a_crosstab_may_lack_the_rows_of_its_end_states():
+    table = pd.DataFrame([[0, 60, 40], [0, 0, 100]], index=["a", "b"], columns=NAMES)
+    assert_allclose(maxchain.analyze(table, targets=["c"]).hitting.times, [1.6, 1, 0])
+
+
+def test_tuples_of_several_lengths_stay_as_they_are():
+    nodes = [(0,), (0, 1), (0, 1, 2)]
+    assert list(maxchain.solve(nx.complete_graph(nodes), "uniform").to_pandas().index) == nodes
+
+
+def test_an_estimate_from_a_template_file_keeps_its_labels(tmp_path):
+    (tmp_path / "template.csv").write_text(",a,b,c\na,1,1,1\nb,1,1,1\nc,?,?,?\n")
+    path = pd.DataFrame({"page": list("aabcbbacab")})
+    estimate = maxchain.estimate(path, template=tmp_path / "template.csv")
+    assert estimate.steps == 10
+    assert maxchain.complete(estimate.table).labels == NAMES
+
+
+def test_values_by_move_from_each_container():
+    states = States(NAMES, "frame")
+    dense = np.array([[np.nan, 2, np.nan], [np.nan] * 3, [0.5, np.nan, np.nan]])
+    moves = pd.DataFrame({"from": ["a", "c"], "to": ["b", "a"], "toll": [2, 0.5]})
+    for values, graph in [
+        ({("a", "b"): 2, ("c", "a"): 0.5, ("b", "b"): None}, None),
+        (moves, None),
+        (moves.set_index(["from", "to"])["toll"], None),
+        (dense, None),
+        (pd.DataFrame(dense, index=NAMES, columns=NAMES), None),
+        (sp.csr_array(np.nan_to_num(dense)), None),
+        ("toll", moves),
+        ("toll", nx.from_pandas_edgelist(moves, "from", "to", True, nx.DiGraph)),
+    ]:
+        starts, ends, found = values_by_move(states, states, values, graph=graph)
+        assert (list(starts), list(ends), list(map(float, found))) == ([0, 2], [1, 0], [2, 0.5])

@@ -119,3 +119,17 @@ fn a_closed_pipe_is_no_failure() {
         assert_eq!((run.exit, &*run.stderr), (0, ""), "{arguments}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_log_that_is_standard_output_keeps_its_lines() {
+    let desk = Desk::graph("ab ba", "1 1").with("log", "earlier\n");
+    let log = std::fs::File::options()
+        .append(true)
+        .open(desk.0.path().join("log"));
+    let mut command = desk.command(&format!(
+        "simulate {GRAPH} --steps 3 --start a -o /dev/stdout"
+    ));
+    assert!(command.stdout(log.unwrap()).status().unwrap().success());
+    assert!(desk.read("log").starts_with("earlier\na\nb\na\n"));
+}

@@ -45,3 +45,33 @@ fn interrupt_with(signal: &str) {
     );
     assert_eq!(desk.read("r.json"), "old");
 }
+
+#[test]
+fn an_ignored_signal_stays_ignored() {
+    let desk = Desk::graph(crate::TRIANGLE, "3 4 5");
+    let mut child = Command::new("sh")
+        .args([
+            "-c",
+            "trap '' INT TERM; exec \"$@\"",
+            "sh",
+            env!("CARGO_BIN_EXE_maxchain"),
+        ])
+        .args(format!("simulate {} --steps 1e6", crate::GRAPH).split(' '))
+        .current_dir(desk.0.path())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // The path fills its pipe, so the run cannot end before the signals are sent.
+    let mut path = BufReader::new(child.stdout.take().unwrap()).lines();
+    path.next().unwrap().unwrap();
+    let send = format!("kill -INT {0}; kill -TERM {0}", child.id());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &send])
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_eq!(1 + path.count(), 1_000_000);
+    assert!(child.wait().unwrap().success());
+}

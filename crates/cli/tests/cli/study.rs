@@ -76,3 +76,34 @@ fn simulating_estimating_and_solving_recovers_the_chain() {
     desk.run("simulate --chain P.mtx --steps 9 --observed", 2)
         .says("hidden states");
 }
+
+#[test]
+fn a_seed_gives_one_path_whichever_file_holds_the_chain() {
+    let desk = Desk::cave(NO_STAYS);
+    desk.run("solve t.csv -o P.json -o P.csv -o P.mtx", 0);
+    for subject in ["t.csv", "--chain P.json", "--chain P.csv", "--chain P.mtx"] {
+        let path = desk
+            .run(&format!("simulate {subject} --steps 30 --seed 1"), 0)
+            .stdout;
+        let letter = |step: &str| {
+            step.parse()
+                .map_or(step.to_owned(), |at: usize| "abxyz"[at - 1..at].into())
+        };
+        assert_eq!(
+            String::from_iter(path.lines().map(letter)),
+            "yzabbxzbaaybaaaabbzxbzabbyayxy",
+            "{subject}"
+        );
+    }
+}
+
+#[test]
+fn no_warning_is_left_by_a_reading_that_was_given_up() {
+    let desk = Desk::new().with("P.csv", "von,nach,p\na,b,1\nb,c,1\nc,d,1\nd,a,1\n");
+    let run = desk.run("analyze --chain P.csv", 0);
+    assert!(
+        !run.says("from column \"von\" to column \"nach\"")
+            .stderr
+            .contains("skipped")
+    );
+}

@@ -54,11 +54,11 @@ struct Finder<'t, 'c> {
 impl<'a> Layout<'a> {
     pub fn new(table: &'a Table, choices: &Choices, needs_values: bool) -> Result<Self> {
         let head = table.head()?;
-        let is_dict = |row: &Row| row.get(row.width().saturating_sub(1)).starts_with('{');
-        if head
-            .iter()
-            .all(|row| is_dict(row) && !row.cells[row.width() - 1].quoted)
-        {
+        let ends_in_dict = |row: &Row| {
+            let last = row.cells.last().filter(|cell| !cell.quoted);
+            last.is_some_and(|cell| cell.raw == "{}" || cell.raw.starts_with("{'"))
+        };
+        if head.iter().all(ends_in_dict) {
             return Self::of_networkx(table.top(head, 0, false)?, table, choices);
         }
         let finder = Finder {
@@ -253,16 +253,22 @@ impl Finder<'_, '_> {
                 && (ends.into_iter().any(is_linked)
                     || self.recurs(&[above.get(ends[0])], row, ends))
         };
+        let is_foremost = are_foremost_ends(names[0], names[1]);
+        let has_value = row.filled().any(|column| is_number(row.get(column)));
         if self.head[..at].iter().any(is_like_move) {
-            return Ok(false);
+            return match is_foremost {
+                true => Err(self.header_or_move(at, ends)),
+                false => Ok(false),
+            };
         }
-        if self.heads_numbers(at) || row.get(0).is_empty() || !self.recurs(&names, row, ends) {
-            let has_value = row.filled().any(|column| is_number(row.get(column)));
-            return Ok(!has_value);
-        }
-        match are_foremost_ends(names[0], names[1]) && !is_number(row.get(2)) {
-            true => Err(self.header_or_move(at, ends)),
-            false => Ok(false),
+        let is_sure = !has_value && (self.heads_numbers(at) || row.get(0).is_empty());
+        match (!is_sure && self.recurs(&names, row, ends), has_value) {
+            (false, false) => Ok(true),
+            // pandas heads a column of tallies with a 0.
+            (false, true) if is_foremost || row.get(row.width() - 1) == "0" => Ok(true),
+            (false, true) => Err(self.header_or_move(at, ends)),
+            (true, false) if is_foremost => Err(self.header_or_move(at, ends)),
+            (true, _) => Ok(false),
         }
     }
 
@@ -302,7 +308,11 @@ impl Finder<'_, '_> {
             };
         }
         let has_value = row.filled().any(|column| is_number(row.get(column)));
-        if has_value || names[0] == names[1] {
+        let may_be_names = !names.into_iter().any(is_number)
+            && (row.get(row.width() - 1) == "0" || self.heads_numbers(at));
+        if has_value && may_be_names && !self.recurs(&names, row, ends) {
+            Err(self.header_or_move(at, ends))
+        } else if has_value || names[0] == names[1] {
             Ok(false)
         } else if self.heads_numbers(at) {
             let is_value = |column| !ends.contains(&column) && is_number(below[0].get(column));

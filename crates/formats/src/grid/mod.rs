@@ -120,6 +120,11 @@ impl<'a> Grid<'a> {
         })
     }
 
+    /// Whether some state has no column in the file.
+    pub fn lacks_columns(&self) -> bool {
+        self.places.len() < self.columns.len()
+    }
+
     /// Whether the last row is named as one of sums.
     fn ends_in_total(&self) -> bool {
         self.lines.len() > 1 && names_sums(&self.rows.get(self.lines.len() - 1))

@@ -99,7 +99,13 @@ impl<'a> Grid<'a> {
 
     /// Gives rows and columns the same names where a program or a custom makes them differ.
     fn harmonise(&mut self, names: &mut [(String, usize)]) {
-        if names.iter().any(|name| self.state_named(&name.0).is_some()) {
+        let is_row = |name: &(String, usize)| find(&self.rows, &name.0).is_some();
+        if names.iter().any(is_row)
+            || names
+                .iter()
+                .take(2)
+                .any(|name| self.state_named(&name.0).is_some())
+        {
             return;
         }
         let after = |word: &str, name: &str| {

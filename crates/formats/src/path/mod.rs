@@ -12,7 +12,7 @@ use crate::error::shown;
 use crate::label::{find, to_line};
 use crate::settings::COLUMNS;
 use crate::source::Source;
-use crate::table::{Row, Table, Top, counts_up, is_unknown};
+use crate::table::{Row, Table, Top, counts_up, is_number, is_unknown};
 use crate::{Error, Result};
 
 /// The states of a path, with `None` for a step that was not seen.
@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
         Ok(runs.into_paths(self.table))
     }
 
-    /// The data begin at the first row that has a step where the later rows do.
+    /// The data begin below a header with usual names, or else at the first row that has a step.
     fn top(&self, columns: Option<&Columns>) -> Result<Top<'a>> {
         let (table, head) = (self.table, self.table.head()?);
         if let Some(columns) = columns.filter(|columns| columns.has_names()) {
@@ -160,24 +160,33 @@ impl<'a> Reader<'a> {
                 .position(|row| columns.find(&row.texts()).is_ok());
             return table.top(head, at.unwrap_or(0), true);
         }
-        let is_data = |row: &Row| {
-            let is_step = |at| self.step(row, at).is_some();
-            let is_header =
-                row.get(0).is_empty() && counts_up(&row.texts()[1..]) && row.width() > 1;
-            let has_names = row
-                .filled()
-                .any(|at| !is_step(at) && panel::names_column(row.get(at)));
-            row.filled().any(is_step) && !is_header && !has_names
+        let is_step = |row: &Row, at| self.step(row, at).is_some();
+        let is_header = |row: &Row| {
+            let is_numbered = row.get(0).is_empty() && counts_up(&row.texts()[1..]);
+            let is_name = |at| !is_step(row, at) && panel::names_column(row.get(at));
+            row.width() > 1 && (is_numbered || row.filled().any(is_name))
         };
-        match head.iter().position(is_data).unwrap_or(0) {
-            0 => table.top(head, 0, false),
-            start => {
-                let above = &head[start - 1];
-                let is_header = above.cells.len() >= head[start].width()
-                    || table.lacks_corner(above, &head[start..]);
-                table.top(head, start - usize::from(is_header), is_header)
-            }
+        let has_step = |row: &Row| row.filled().any(|at| is_step(row, at));
+        let start = head.iter().position(|row| has_step(row) && !is_header(row));
+        let start = start.unwrap_or(head.len() - 1);
+        if let Some(at) = head[..start].iter().rposition(is_header) {
+            return table.top(head, at, true);
         }
+        let Some(above) = start.checked_sub(1).filter(|&at| {
+            head[at].cells.len() >= head[start].width()
+                || table.lacks_corner(&head[at], &head[start..])
+        }) else {
+            return table.top(head, start, false);
+        };
+        // A row with some numbers is a step with a wrong label.
+        let numbers = || {
+            head[above]
+                .filled()
+                .map(|at| is_number(head[above].get(at)))
+        };
+        let is_header =
+            numbers().all(|is_number| is_number) || !numbers().any(|is_number| is_number);
+        table.top(head, above, is_header)
     }
 
     /// The number of columns that stand before the steps of a line, to name or number it.
@@ -195,6 +204,9 @@ impl<'a> Reader<'a> {
         if top.header.is_some() {
             let is_time = |at| panel::names_one_time(top.name(at));
             return Ok(columns.len() > 1 && columns.all(is_time));
+        }
+        if columns.start > 0 && self.repeats(top, 0) {
+            return Ok(false);
         }
         let is_ragged = top.rows.iter().any(|row| row.width() != width);
         if top.rows.len() == 1 || (is_ragged && self.holds_steps(top, columns.start)) {

@@ -274,7 +274,7 @@ impl Reader<'_> {
     }
 
     /// Whether some text comes twice in a column.
-    fn repeats(&self, top: &Top, column: usize) -> bool {
+    pub(super) fn repeats(&self, top: &Top, column: usize) -> bool {
         let cells = || {
             let rows = self
                 .table

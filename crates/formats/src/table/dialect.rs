@@ -175,15 +175,19 @@ pub(super) fn python_len(text: &str) -> Option<usize> {
     (is_whole_cell && (tuple.contains(", ") || tuple.ends_with(",)"))).then_some(tuple.len())
 }
 
-/// Whether tab-separated text has a quote that no program which quotes cells would write.
+/// Whether tab-separated text has a quote that no program which quotes cells would write, or two
+/// that would make one cell of several rows.
 fn has_plain_quotes(text: &str) -> bool {
     const ENDS: [char; 3] = ['\t', '\n', '\r'];
+    let is_ours = text.starts_with('\t') || text.starts_with("from\tto\tprobability\n");
     let mut from = 0;
     while let Some(found) = memchr::memchr(b'"', &text.as_bytes()[from..]) {
         let at = from + found;
         let ends_cell = |end: &usize| {
             let after = text[*end..].trim_start_matches(' ');
-            after.is_empty() || after.starts_with(ENDS)
+            let cell = &text[at..*end];
+            let spans_rows = cell.contains('\t') && cell.contains(['\n', '\r']) && !is_ours;
+            (after.is_empty() || after.starts_with(ENDS)) && !spans_rows
         };
         let end = begins(text, at, &ENDS).then(|| quoted_len(&text[at..]).map(|len| at + len));
         from = match end.flatten().filter(ends_cell) {

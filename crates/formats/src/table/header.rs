@@ -111,7 +111,9 @@ impl Table<'_> {
         // pandas heads a column that has no name with its number.
         let is_numbered = |row: &Row| {
             let names = &row.texts()[1..];
-            (names_states(row.get(0)) || names_index(row.get(0)))
+            row.line == head[0].line
+                && !is_number(row.get(0))
+                && head.len() > 1
                 && names.first() == Some(&"0")
                 && counts_up(names)
                 && find(labels, row.get(0)).is_none()
@@ -119,7 +121,11 @@ impl Table<'_> {
         let is_data = |row: &Row| {
             let is_named = row.filled().skip(1).any(|at| names_values(row.get(at)));
             let starts_with_state = find(labels, &row.label(0)).is_some() && !is_named;
-            is_shaped(row) && !is_numbered(row) && (has_entry(row) || starts_with_state)
+            let is_headed = names_states(row.get(0)) && find(labels, row.get(0)).is_none();
+            is_shaped(row)
+                && !is_headed
+                && !is_numbered(row)
+                && (has_entry(row) || starts_with_state)
         };
         let first = (head
             .iter()
@@ -140,6 +146,13 @@ impl Table<'_> {
         match (0..start).rfind(is_header) {
             Some(at) => {
                 let mut head = head;
+                let name = head[at].get(0).to_owned();
+                if head[at].get(1) == "0" && !names_states(&name) && !names_index(&name) {
+                    self.warn(
+                        head[at].line,
+                        format!("{} is read as a column's name", shown(&name)),
+                    );
+                }
                 let notes = head.drain(at + 1..start).collect::<Vec<_>>();
                 for row in notes {
                     self.warn(row.line, "this row is skipped as part of the header");

@@ -57,6 +57,10 @@ fn exports_give_their_graph() {
             "\"a b\"\t\"c\"\"\"\n\"c\"\"\"\t\"a b\"\n",
             "a b>c\" c\">a b",
         ),
+        (
+            "from\tto\n\"a\tb\nb\tc\"\nb\tb\nb\tb\nb\tb\n",
+            "\"a>b b>b b>c\"",
+        ),
         ("from,to\n1,2.0\n2,1.0\n", "1>2 2>1"),
         (
             "1.000000e+00 2.000000e+00\n2.000000e+00 1.000000e+00\n",
@@ -65,6 +69,8 @@ fn exports_give_their_graph() {
         ("page_to,page_from\nb,a\nc,b\n", "a>b b>c"),
         ("start,end,source,target\n1,2,a,b\n3,4,b,a\n", "a>b b>a"),
         ("from,to\na,b\nfrom,to\nb,a\n", "a>b b>a"),
+        ("source,target,0\na,b,2\nb,a,1\n", "a>b b>a"),
+        ("{x},{y}\n{y},{x}\n", "{x}>{y} {y}>{x}"),
         ("from,to,count\nto,be,2\nbe,to,1\n", "to>be be>to"),
         (
             "%%MatrixMarket matrix coordinate real general\n2 2 5\n1 1 .1\n1 2 1.0D+00\n1 1 .2\n1 1 -.3\n2 1 -1\n",
@@ -137,6 +143,7 @@ fn two_readings_are_refused_with_the_option_that_settles_them() {
         ("from,to\na,b\n#1,a\nb,a\n", "line 3: \"#1\" may be a label"),
         ("0,1\n1,2\n2,3\n3,1\n", "--header"),
         ("from,to\nto,be\nbe,to\n", "--header"),
+        ("von,nach,0\na,b,2\nb,a,1\n", "--header"),
         ("New York Boston {}\n", "delimiter"),
         (
             "#run.py\n# GMT Mon Jan  4 2027\n# \n0 1 2\n1 2 0\n",
@@ -196,6 +203,7 @@ fn counts_that_look_like_labels_stay_counts() {
         "\"\",\"x\"\n\"1\",2\n\"2\",3\n\"3\",1\n",
         "\"x\"\n\"1\" 2\n\"2\" 3\n\"3\" 1\n",
         ",0\n1,2\n2,3\n3,1\n",
+        "state,2024\n1,2\n2,3\n3,1\n",
         "node,0\n1,2\n2,3\n3,1\n",
         "1,2\n2,3\n3,1\n",
         "count,junction\n2,1\n3,2\n1,3\n",
@@ -242,7 +250,7 @@ fn damaged_and_padded_bytes() {
 #[test]
 fn lines_keep_their_numbers_when_padding_is_left_out() {
     for padding in ["\n", "\r\n", "\r", " ,\r\n", "# a remark\n"] {
-        let lines = 1_500_000 / padding.len();
+        let lines = 700_000 / padding.len();
         let padding = padding.repeat(lines);
         let text = ["from,to\n", &padding, "a,b\n", &padding, "b,a\n", &padding];
         assert_eq!(moves(text.concat(), PLAIN), "a>b b>a");

@@ -4,6 +4,7 @@ mod chains;
 mod exports;
 mod facts;
 mod graphs;
+mod nonsense;
 mod output;
 mod paths;
 mod pictures;

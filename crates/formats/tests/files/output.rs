@@ -166,3 +166,31 @@ fn a_link_and_its_file_s_permissions_survive() {
     assert_eq!(std::fs::read(&path).unwrap(), b"new");
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_gets_its_file() {
+    let folder = Folder::new();
+    std::os::unix::fs::symlink("out", folder.path("link")).unwrap();
+    write_file(&folder.path("link"), |out| out.write_all(b"new")).unwrap();
+    assert!(folder.path("link").is_symlink());
+    assert_eq!(std::fs::read(folder.path("out")).unwrap(), b"new");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_owner() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let folder = Folder::new();
+    let path = folder.file("out", "old");
+    // Only the superuser can give the file away first.
+    let _ = chown(&path, Some(4321), Some(4321));
+    let owner = || {
+        path.metadata()
+            .map(|file| (file.uid(), file.gid()))
+            .unwrap()
+    };
+    let before = owner();
+    write_file(&path, |out| out.write_all(b"new")).unwrap();
+    assert_eq!(owner(), before);
+}

@@ -60,5 +60,9 @@ fn a_doubtful_panel_is_refused_until_its_columns_are_given() {
         "line 4: line 2 has the same time",
     );
     assert_refused(read("morning,evening\n1,2\n2,3\n", None), "several columns");
+    assert_refused(
+        read("id,state\n7,x\n7,1\n7,2\n", None),
+        "line 2: \"x\" is neither",
+    );
     assert_refused(read("1,2,3\n1,4\n", None), "line 2: \"4\" is neither");
 }

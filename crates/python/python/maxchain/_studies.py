@@ -230,7 +230,7 @@ def estimate(
 def _numbered(path: Any, states: States, columns: Columns | None) -> list[NDArray[np.int64]]:
     if is_path(path):
         return _core.read_paths(path, None, states.all_names(), picks(columns))
-    if is_a(path, "pandas", "Series") and path.index.nlevels > 1:
+    if is_a(path, "pandas", "Series") and (path.index.nlevels > 1 or not path.index.is_unique):
         path = path.to_frame("state")
     if is_a(path, "pandas", "DataFrame"):
         if path.shape[1] == 1 and path.index.nlevels == 1 and path.index.is_unique:
