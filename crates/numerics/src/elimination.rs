@@ -37,45 +37,35 @@ pub trait Rule {
     fn finish(&mut self, node: usize, links: &mut [Self::Entry]);
 }
 
+/// The nodes of the square `graph`, read as undirected, by approximate minimum degree (Amestoy,
+/// Davis and Duff 1996). `None` if eliminating them would take far more than `most_work` updates.
+pub(crate) fn minimum_degree(graph: &Pattern, most_work: f64) -> Option<Vec<u32>> {
+    let n = graph.rows();
+    if graph.is_empty() {
+        return Some((0..n as u32).collect());
+    }
+    // The crate's unsigned size estimate underflows on fewer entries than nodes, so the diagonal
+    // is filled in.
+    let (mut starts, mut indices) = (vec![0], Vec::with_capacity(graph.len() + n));
+    for node in 0..n {
+        let row = graph.row(node).iter().map(|&other| other as usize);
+        indices.extend(row.clone().filter(|&other| other < node));
+        indices.push(node);
+        indices.extend(row.filter(|&other| other > node));
+        starts.push(indices.len());
+    }
+    let (order, _, info) = amd::order(n, &starts, &indices, &amd::Control::default()).ok()?;
+    (info.n_mult_subs_ldl as f64 <= 2.0 * most_work)
+        .then(|| order.into_iter().map(|node| node as u32).collect())
+}
+
 impl Elimination {
     /// Orders the square `graph`, read as undirected, by approximate minimum degree. `None` if one
     /// numeric pass would take more than `most_work` updates.
     ///
     /// The ordering itself is slow on expanders: do not ask where sweeps converge fast.
     pub fn plan(graph: &Pattern, most_work: f64) -> Option<Self> {
-        let n = graph.rows();
-        let widen = |indices: &[u32]| {
-            indices
-                .iter()
-                .map(|&index| index as usize)
-                .collect::<Vec<_>>()
-        };
-        let order = if graph.is_empty() {
-            (0..n).collect()
-        } else {
-            // The crate's unsigned size estimate underflows on fewer entries than nodes.
-            let padded = Pattern::from_pairs(
-                n,
-                n,
-                graph.pairs().chain((0..n as u32).map(|node| (node, node))),
-            );
-            let (order, _, info) = amd::order(
-                n,
-                &widen(padded.starts()),
-                &widen(padded.indices()),
-                &amd::Control::default(),
-            )
-            .ok()?;
-            if info.n_mult_subs_ldl as f64 > 2.0 * most_work {
-                return None;
-            }
-            order
-        };
-        Self::in_order(
-            graph,
-            order.into_iter().map(|node| node as u32).collect(),
-            most_work,
-        )
+        Self::in_order(graph, minimum_degree(graph, most_work)?, most_work)
     }
 
     /// As [`plan`](Self::plan), in a given order.

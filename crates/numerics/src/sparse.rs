@@ -7,7 +7,7 @@ use nalgebra_sparse::CsrMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::pattern::group_by_key;
-use crate::{Pattern, pick};
+use crate::{Pattern, compensated_sum, pick};
 
 /// Values over a shared [`Pattern`]. A stored value may be zero.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -171,6 +171,24 @@ impl Sparse {
             self.row(row)
                 .map(move |(col, value)| (row as u32, col as u32, value))
         })
+    }
+
+    /// A bound on the relative error of [`row_times`](Self::row_times), where no term is negative.
+    pub(crate) const ROW_ROUNDING: f64 = 17.0 * f64::EPSILON;
+
+    /// One row times `x`. A long row is summed in pieces, so that a hub's rounding does not add up.
+    #[inline]
+    pub(crate) fn row_times(&self, row: usize, x: &[f64]) -> f64 {
+        const PIECE: usize = 32;
+        let (cols, values) = (self.pattern.row(row), &self.values[self.pattern.range(row)]);
+        let piece = |(cols, values): (&[u32], &[f64])| -> f64 {
+            pick(x, cols).zip(values).map(|(x, value)| value * x).sum()
+        };
+        if cols.len() <= PIECE {
+            piece((cols, values))
+        } else {
+            compensated_sum(cols.chunks(PIECE).zip(values.chunks(PIECE)).map(piece))
+        }
     }
 
     /// Sets `out` to this matrix times `x`.

@@ -220,7 +220,7 @@ fn eliminate(
                 .map(|(col, value)| Wide::from(value) * x[col])
                 .sum()
         };
-        values = factors.solve(&rows.iter().map(source).collect::<Vec<_>>());
+        values = factors.solve_wide(&rows.iter().map(source).collect::<Vec<_>>());
         unsolved = Wide::ZERO;
     }
     rows.iter()

@@ -79,7 +79,7 @@ pub(super) fn run(
 /// An entry that starts a thousand orders too high would need a hundred solves to come down.
 /// With `restarts`, the entries that lag are set to 0 instead, and one more solve fills them in.
 fn step(factors: &Factors, x: &mut Vec<Wide>, restarts: bool) -> (f64, f64) {
-    let mut next = factors.solve(x);
+    let mut next = factors.solve_wide(x);
     let distances = || x.iter().zip(&next).map(|(&old, &new)| (old / new).to_f64());
     let (near, far) = extremes(distances());
     if restarts && far > 16.0 * near {
@@ -91,7 +91,7 @@ fn step(factors: &Factors, x: &mut Vec<Wide>, restarts: bool) -> (f64, f64) {
                 Wide::ZERO
             }
         });
-        let filled = factors.solve(&kept.collect::<Vec<_>>());
+        let filled = factors.solve_wide(&kept.collect::<Vec<_>>());
         if filled.iter().all(|value| value.is_positive()) {
             next = filled;
         }
@@ -116,7 +116,7 @@ fn refine(matrix: &Sparse, factors: &Factors, x: &mut [Wide], root: f64, distanc
             x[row] * (sum.value() / x[row].beside(x[row])).into()
         };
         let residuals: Vec<Wide> = (0..x.len()).map(residual).collect();
-        let moves = factors.solve(&residuals).into_iter().zip(&*x);
+        let moves = factors.solve_wide(&residuals).into_iter().zip(&*x);
         let moves: Vec<f64> = moves.map(|(change, &x)| (change / x).to_f64()).collect();
         let (least, most) = extremes(moves.iter().copied());
         // A move that all entries share only rescales x; it measures the error in the root.

@@ -2,7 +2,7 @@
 
 use super::{NARROW, extremes};
 use crate::parallel::Blocks;
-use crate::{Control, Sparse, Stop, compensated_sum};
+use crate::{Control, Sparse, Stop};
 
 /// The share of each entry that a sweep leaves in place.
 const LAZINESS: f64 = 0.2;
@@ -43,7 +43,7 @@ impl<'a> Sweep<'a> {
         let scale = (1.0 - LAZINESS) / root;
         for _ in 0..times {
             self.blocks.fill(&mut self.spare, |row| {
-                scale * row_times(self.matrix, row, x) + LAZINESS * x[row]
+                scale * self.matrix.row_times(row, x) + LAZINESS * x[row]
             });
             std::mem::swap(x, &mut self.spare);
         }
@@ -52,29 +52,8 @@ impl<'a> Sweep<'a> {
     /// A·`x`.
     pub fn image(&mut self, x: &[f64]) -> &[f64] {
         self.blocks
-            .fill(&mut self.spare, |row| row_times(self.matrix, row, x));
+            .fill(&mut self.spare, |row| self.matrix.row_times(row, x));
         &self.spare
-    }
-}
-
-/// One row times `x`. A long row is summed in pieces, so that a hub's rounding does not add up.
-#[inline]
-fn row_times(matrix: &Sparse, row: usize, x: &[f64]) -> f64 {
-    const PIECE: usize = 32;
-    let (cols, values) = (
-        matrix.pattern().row(row),
-        &matrix.values()[matrix.pattern().range(row)],
-    );
-    let piece = |(cols, values): (&[u32], &[f64])| -> f64 {
-        cols.iter()
-            .zip(values)
-            .map(|(&col, value)| value * x[col as usize])
-            .sum()
-    };
-    if cols.len() <= PIECE {
-        piece((cols, values))
-    } else {
-        compensated_sum(cols.chunks(PIECE).zip(values.chunks(PIECE)).map(piece))
     }
 }
 
