@@ -8,6 +8,9 @@
 //! some set outweighs its successors, or its predecessors, by more than a factor 1 + 10⁻¹². Between
 //! that and exact balance it is feasible *up to rounding*: a flow exists whose sums are raised by at
 //! most that factor.
+//!
+//! [`decide_constraints`] does the same for any set of facts: some weights, counts, bounds and means.
+//! Its evidence is a [`Witness`] or a [`Proof`]. [`ranges`] finds how far each entry can vary.
 
 mod check;
 mod evidence;
@@ -17,6 +20,7 @@ mod flow;
 mod forced;
 mod lp;
 mod push_relabel;
+pub mod ranges;
 mod repair;
 mod start;
 
@@ -24,11 +28,11 @@ pub use check::{Flaw, check_flow, check_obstruction};
 pub use evidence::{Farkas, Feasible, Flow, Obstruction, Side, Verdict};
 pub use facts::{
     Attainable, Clash, Conflict, Decision, Face, Hint, Proof, Refuter, Witness, check_conflict,
-    check_witness, decide_constraints, decide_constraints_by, refute,
+    check_witness, decide_constraints, refute,
 };
 pub use flow::decide;
 pub use forced::forced_zeros;
-pub use lp::{Backend, Test, decide_by};
+pub use lp::{Backend, Test, decide_by, decide_constraints_by};
 pub use repair::repair;
 
 /// Sums may be raised by one part in this many to make up for rounding.

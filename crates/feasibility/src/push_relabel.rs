@@ -145,6 +145,10 @@ impl Network {
         self.starts[node] as usize..self.starts[node + 1] as usize
     }
 
+    pub fn row_of(&self, entry: u32) -> usize {
+        self.starts.partition_point(|&start| start <= entry) - 1
+    }
+
     /// Every arc, node by node.
     #[inline]
     pub fn all_arcs(&self) -> &[Arc] {

@@ -47,7 +47,7 @@ impl Blocks {
     }
 
     /// Blocks of `size` items, and a last one of what is left.
-    pub(crate) fn of_size(len: usize, size: usize) -> Self {
+    pub fn of_size(len: usize, size: usize) -> Self {
         Self {
             cuts: (0..len).step_by(size).chain([len]).collect(),
         }

@@ -44,7 +44,7 @@ pub struct Face {
     /// A move forced to zero has a greatest value of 0, and one that is always at a bound has its
     /// two bounds equal. A state that is never visited has a hard target of 0, and keeps the bounds
     /// of its row. A mean that always holds with equality is void if the rest imply it, and
-    /// otherwise an equality.
+    /// otherwise an equality. A total that the rest imply is left out.
     pub constraints: Constraints,
     /// Whether numbers had to be moved to make up for rounding.
     pub rounded: bool,
@@ -133,10 +133,13 @@ pub struct Conflict {
 pub struct Attainable {
     /// The mean's place in its list.
     pub mean: u32,
-    /// The extreme, to six digits or more.
+    /// The extreme, rounded.
     pub value: f64,
     /// Whether it is the least possible mean, or else the greatest.
     pub is_least: bool,
+    /// Whether the value is only a bound: no mean passes it, but none need reach it.
+    #[serde(default)]
+    pub is_bound: bool,
 }
 
 /// Hard targets that no flow meets together.

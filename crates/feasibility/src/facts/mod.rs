@@ -24,7 +24,7 @@ use region::Region;
 use witness::Fit;
 pub use witness::check_witness;
 
-use crate::{Backend, Flaw, Test};
+use crate::Flaw;
 
 /// Rounding may be made up for in the targets, in their total, and in a side.
 const ROUNDINGS: usize = 3;
@@ -49,17 +49,7 @@ pub fn decide_constraints(
     }
 }
 
-/// Decides `constraints` by the given test.
-pub fn decide_constraints_by(
-    constraints: &Constraints,
-    _: Test,
-    _: Backend,
-    control: &Control,
-) -> Decision {
-    decide_constraints(constraints, None, control)
-}
-
-fn decide(given: &Region, hint: Hint, control: &Control) -> Result<Decision, Stop> {
+pub(crate) fn decide(given: &Region, hint: Hint, control: &Control) -> Result<Decision, Stop> {
     if let Some(conflict) = farkas::without_potential(given) {
         return Ok(Decision::Infeasible(conflict));
     }

@@ -105,7 +105,9 @@ impl<'a> Refuter<'a> {
             log_beta.iter().zip(&rows.live).map(live).collect(),
             &multipliers,
         );
-        if !(ray.heights.iter().chain(&ray.charges)).all(|x| x.is_finite()) || !self.falls(&ray) {
+        if !(ray.heights.iter().chain(&ray.charges)).all(|x| x.is_finite())
+            || self.fall_of(&ray) <= 0.0
+        {
             return None;
         }
         let size = greatest_magnitude(ray.heights.iter().chain(&ray.charges).copied());
@@ -114,9 +116,8 @@ impl<'a> Refuter<'a> {
             .iter_mut()
             .for_each(|height| *height = (*height / step).round() * step);
         self.lift(&mut ray, step)?;
-        let proof = self
-            .falls(&ray)
-            .then(|| Proof::from_f64(&ray.heights, &multipliers))??;
+        let proof =
+            (self.fall_of(&ray) > 0.0).then(|| Proof::from_f64(&ray.heights, &multipliers))??;
         farkas::check(region, &proof).ok()
     }
 
@@ -164,8 +165,16 @@ impl<'a> Refuter<'a> {
         self.weights[state].is_none() && !(self.rest.is_some() && self.region.is_timed(state))
     }
 
-    /// Whether the potential seems to fall, leaving aside the states of unlimited weight.
-    fn falls(&self, ray: &Ray) -> bool {
+    /// About how far a potential falls, summed over the flow.
+    pub(crate) fn fall(&self, heights: &[f64], multipliers: &[f64]) -> f64 {
+        if !heights.iter().all(|height| height.is_finite()) {
+            return f64::NEG_INFINITY;
+        }
+        self.fall_of(&self.ray(heights.to_vec(), multipliers))
+    }
+
+    /// It leaves aside the states of unlimited weight.
+    fn fall_of(&self, ray: &Ray) -> f64 {
         let (mut sum, mut level, mut row) = (0.0, None, Row::default());
         for state in self
             .region
@@ -179,7 +188,7 @@ impl<'a> Refuter<'a> {
                 None => level = Some(rise.max(level.unwrap_or(rise))),
             }
         }
-        sum + self.rest.unwrap_or(0.0).max(0.0) * level.unwrap_or(0.0) < 0.0
+        -sum - self.rest.unwrap_or(0.0).max(0.0) * level.unwrap_or(0.0)
     }
 
     /// Raises the states of unlimited weight, by whole steps, until the potential rises from none.

@@ -76,6 +76,17 @@ impl<'a> Region<'a> {
         state < self.given.timed
     }
 
+    /// The move that carries the same flow as this one under detailed balance, or else itself.
+    pub fn twin(&self, entry: usize) -> usize {
+        let twin = self
+            .given
+            .kernel
+            .reverse
+            .as_ref()
+            .map(|reverse| reverse[entry] as usize);
+        twin.filter(|&twin| self.rows.open[twin]).unwrap_or(entry)
+    }
+
     /// The positive hard targets, by state.
     pub fn positive_weights(&self) -> impl Iterator<Item = (usize, &IBig)> + Clone {
         let weights = self.weights.iter().enumerate();

@@ -45,6 +45,13 @@ pub(crate) enum End {
 
 impl Rows {
     pub fn new(constraints: &Constraints) -> Result<Self, Stop> {
+        let mut rows = Self::unconfined(constraints)?;
+        rows.confine(Support::of(constraints));
+        Ok(rows)
+    }
+
+    /// What the bounds say of each row by itself.
+    pub fn unconfined(constraints: &Constraints) -> Result<Self, Stop> {
         let (moves, states) = (constraints.moves.clone(), constraints.states());
         let mut rows = Self {
             live: vec![true; states],
@@ -67,7 +74,6 @@ impl Rows {
                 rows.add_bounds(state, &rest[..count])?;
             }
         }
-        rows.confine(Support::of(constraints));
         Ok(rows)
     }
 
@@ -256,7 +262,7 @@ where
             // Most rows end with their best move, and need no sorting.
             if index == 1 {
                 let by_gain = |a: &Choice<T>, b: &Choice<T>| b.gain.partial_cmp(&a.gain);
-                self.choices[1..].sort_by(|a, b| by_gain(a, b).expect("gains are finite"));
+                self.choices[1..].sort_by(|a, b| by_gain(a, b).expect("gains are numbers"));
             }
             let choice = &mut self.choices[index];
             self.marginal = index;

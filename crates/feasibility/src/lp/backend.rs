@@ -1,18 +1,18 @@
 //! The solvers behind good_lp, chosen at run time.
 
-use std::fmt::Display;
 use std::str::FromStr;
 
 use clarabel::solver::{DefaultInfo, IPSolver};
-use good_lp::solvers::{DualValues, SolutionWithDual, WithTimeLimit};
-use good_lp::{Constraint, Expression, ProblemVariables, Solution, SolverModel, Variable};
+use good_lp::{Constraint, Expression, ProblemVariables, SolverModel, Variable};
 use maxchain_model::words::by_name;
 use maxchain_numerics::foreign::{check_factorable, check_moves, supervise};
 use maxchain_numerics::{Control, Pattern, Stop};
 use serde::{Deserialize, Serialize};
 
+use super::resumable::Resumable;
+
 /// The simplex method's time grows with the square of the moves.
-const MICROLP_MOVES: usize = 50_000;
+pub(super) const MICROLP_MOVES: usize = 50_000;
 
 /// A linear-programming solver that was compiled in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,7 @@ pub enum Backend {
 }
 
 /// Minimise `cost` under `constraints`, each written as `=` or `≤`.
+#[derive(Clone)]
 pub(super) struct Program {
     pub problem: ProblemVariables,
     pub variables: Vec<Variable>,
@@ -78,21 +79,17 @@ impl Backend {
     }
 
     fn run(self, program: Program, control: Control) -> Result<Point, Stop> {
-        let Program {
-            variables,
-            constraints,
-            ..
-        } = program;
-        let problem = program.problem.minimise(program.cost);
         let point = match self {
-            Self::Clarabel => by_clarabel(good_lp::clarabel(problem), constraints, control),
-            Self::Microlp => by_model(good_lp::microlp(problem), &variables, constraints, &control),
+            Self::Clarabel => by_clarabel(program, control),
+            Self::Microlp => Resumable::solve(program, &control).map(|basis| basis.point()),
             #[cfg(feature = "highs")]
             Self::Highs => {
-                let model = good_lp::highs(problem)
-                    .set_option("primal_feasibility_tolerance", 1e-10)
-                    .set_option("dual_feasibility_tolerance", 1e-10);
-                by_model(model, &variables, constraints, &control)
+                let model = |problem| {
+                    good_lp::highs(problem)
+                        .set_option("primal_feasibility_tolerance", 1e-10)
+                        .set_option("dual_feasibility_tolerance", 1e-10)
+                };
+                super::restarts::solve(model, &program, &control)
             }
         };
         point.map_err(|error| Stop::Stalled(format!("{} failed: {error}", self.name())))
@@ -107,38 +104,11 @@ impl FromStr for Backend {
     }
 }
 
-fn by_model<M>(
-    mut model: M,
-    variables: &[Variable],
-    constraints: Vec<Constraint>,
-    control: &Control,
-) -> Result<Point, String>
-where
-    M: SolverModel<Error: Display, Solution: for<'a> SolutionWithDual<'a>> + WithTimeLimit,
-{
-    if let Some(left) = control.remaining() {
-        model = model.with_time_limit(left.as_secs_f64());
-    }
-    let add = |constraint| model.add_constraint(constraint);
-    let references: Vec<_> = constraints.into_iter().map(add).collect();
-    let mut solution = model.solve().map_err(|error| error.to_string())?;
-    let values = variables.iter().map(|&one| solution.value(one)).collect();
-    let prices = solution.compute_dual();
-    let multipliers = references.into_iter().map(|one| -prices.dual(one));
-    Ok(Point {
-        values,
-        multipliers: multipliers.collect(),
-    })
-}
-
 /// good_lp's own `solve` cannot be interrupted, and drops a last iterate that may well certify.
-fn by_clarabel(
-    mut model: good_lp::solvers::clarabel::ClarabelProblem,
-    constraints: Vec<Constraint>,
-    control: Control,
-) -> Result<Point, String> {
+fn by_clarabel(program: Program, control: Control) -> Result<Point, String> {
     const TOLERANCE: f64 = 1e-13;
-    let count = constraints.len();
+    let (count, constraints) = (program.constraints.len(), program.constraints);
+    let mut model = good_lp::clarabel(program.problem.minimise(program.cost));
     model
         .settings()
         .tol_feas(TOLERANCE)

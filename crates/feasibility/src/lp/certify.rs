@@ -4,7 +4,7 @@ use maxchain_model::{Transport, Weights};
 use maxchain_numerics::exact::{IBig, Whole, bit_length};
 use maxchain_numerics::{Control, Pattern, Stop};
 
-use super::programs::Answer;
+use super::programs::{Answer, System};
 use crate::{ROUNDING_PARTS, Side, Verdict, check_flow, check_obstruction, repair};
 
 /// An interior-point solver leaves dust where there should be 0. Values below each of these are
@@ -13,12 +13,14 @@ const DUST: [f64; 4] = [0.0, 1e-12, 1e-9, 1e-6];
 
 pub(super) fn verdict(
     transport: &Transport,
+    system: &System,
     answer: &Answer,
     control: &Control,
 ) -> Result<Verdict, Stop> {
     for dust in DUST {
         control.check()?;
-        let found = by_flow(transport, answer, dust).or_else(|| by_set(transport, answer, dust));
+        let found =
+            by_flow(transport, system, answer, dust).or_else(|| by_set(transport, answer, dust));
         if let Some(verdict) = found {
             return Ok(verdict);
         }
@@ -30,13 +32,8 @@ pub(super) fn verdict(
     ))
 }
 
-fn by_flow(transport: &Transport, answer: &Answer, dust: f64) -> Option<Verdict> {
-    let mut rows = vec![0.0; transport.moves().len()];
-    for (step, &x) in answer.moves.iter().zip(&answer.x) {
-        if x > dust {
-            rows[step.entry] = step.ends[0].1 * x;
-        }
-    }
+fn by_flow(transport: &Transport, system: &System, answer: &Answer, dust: f64) -> Option<Verdict> {
+    let rows = system.shares(transport.moves().len(), &answer.x, dust);
     let feasible = check_flow(transport, repair(transport, &rows)?);
     feasible.ok().map(Verdict::Feasible)
 }

@@ -5,21 +5,30 @@
 
 mod backend;
 mod certify;
+mod general;
 mod programs;
+pub(crate) mod ranges;
+#[cfg(any(test, feature = "highs"))]
+mod restarts;
+mod resumable;
 #[cfg(test)]
 mod tests;
 
 use std::str::FromStr;
 
-use maxchain_model::Transport;
 use maxchain_model::words::by_name;
-use maxchain_numerics::Control;
+use maxchain_model::{Constraints, Transport};
+use maxchain_numerics::{Control, Stop};
 use serde::{Deserialize, Serialize};
 
 pub use backend::Backend;
-use programs::Constraints;
+use general::General;
+use programs::{Answer, System};
 
-use crate::{Verdict, decide};
+use crate::facts::region::Region;
+use crate::{Decision, Verdict, decide, decide_constraints};
+
+type Solve = fn(&System, Backend, &Control) -> Result<Answer, Stop>;
 
 /// A way to decide feasibility.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +59,14 @@ impl Test {
         }
     }
 
+    fn program(self) -> Option<Solve> {
+        match self {
+            Self::Auto | Self::Flow => None,
+            Self::Lp => Some(System::solve_primal),
+            Self::Farkas => Some(System::solve_farkas),
+        }
+    }
+
     /// The test that runs when this one is asked for.
     #[must_use]
     pub fn resolved(self) -> Self {
@@ -75,14 +92,40 @@ pub fn decide_by(
     backend: Backend,
     control: &Control,
 ) -> Verdict {
-    let solve = match test {
-        Test::Auto | Test::Flow => return decide(transport, None, control),
-        Test::Lp => Constraints::solve_primal,
-        Test::Farkas => Constraints::solve_farkas,
+    let Some(solve) = test.program() else {
+        return decide(transport, None, control);
     };
-    backend
-        .check_size(transport.moves(), control)
-        .and_then(|()| solve(&Constraints::new(transport), backend, control))
-        .and_then(|answer| certify::verdict(transport, &answer, control))
-        .unwrap_or_else(Verdict::Stopped)
+    let verdict = || {
+        backend.check_size(transport.moves(), control)?;
+        let system = System::of_transport(transport);
+        certify::verdict(
+            transport,
+            &system,
+            &solve(&system, backend, control)?,
+            control,
+        )
+    };
+    verdict().unwrap_or_else(Verdict::Stopped)
+}
+
+/// Decides `constraints` by the given `test`. Only the linear programs use the `backend`.
+///
+/// Their multipliers become an exact proof of a conflict. Otherwise their solution is the start of
+/// the exact methods, which make it into a witness and find the face.
+pub fn decide_constraints_by(
+    constraints: &Constraints,
+    test: Test,
+    backend: Backend,
+    control: &Control,
+) -> Decision {
+    let Some(solve) = test.program() else {
+        return decide_constraints(constraints, None, control);
+    };
+    let decision = || {
+        backend.check_size(&constraints.moves, control)?;
+        let region = Region::new(constraints)?;
+        let general = General::new(&region);
+        general.decision(&region, &solve(&general.system, backend, control)?, control)
+    };
+    decision().unwrap_or_else(Decision::Stopped)
 }

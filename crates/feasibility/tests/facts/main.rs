@@ -127,10 +127,17 @@ fn judge(constraints: &Constraints, decision: Decision) -> usize {
                 let mut rest = constraints.clone();
                 let mean = rest.means.remove(attainable.mean as usize);
                 let program = Program::new(&rest, &fraction(1, ROUNDING_PARTS));
-                let ends = program.ratios(&cost(&rest, &mean), &time(&rest)).unwrap();
+                let ends = program.ratios(&cost(&rest, &mean), &time(&rest));
+                let ends = ends
+                    .or(attainable
+                        .is_bound
+                        .then_some([f64::INFINITY, f64::NEG_INFINITY]))
+                    .unwrap();
                 let end = ends[usize::from(!attainable.is_least)];
+                let beyond =
+                    (end - attainable.value) * if attainable.is_least { 1.0 } else { -1.0 };
                 assert!(
-                    (end - attainable.value).abs() < 1e-9,
+                    beyond > -1e-9 && (attainable.is_bound || beyond < 1e-9),
                     "{ends:?} {attainable:?}"
                 );
             }
@@ -162,4 +169,41 @@ fn every_mixture_of_facts_agrees_with_the_reference() {
         )] += 1;
     }
     assert!(counts.iter().all(|&count| count > 20), "{counts:?}");
+}
+
+#[test]
+fn the_linear_programs_reach_the_same_verdicts() {
+    for seed in seeds(200).map(Seed) {
+        let (constraints, control) = (cases::random(seed.0, 6), Control::default());
+        let test = [Test::Lp, Test::Farkas][seed.0 as usize % 2];
+        let backend = Backend::ALL[seed.0 as usize / 2 % Backend::ALL.len()];
+        judge(
+            &constraints,
+            decide_constraints_by(&constraints, test, backend, &control),
+        );
+    }
+}
+
+#[test]
+fn ranges_agree_with_the_reference() {
+    let mut wide = 0;
+    for seed in seeds(300).map(Seed) {
+        let (constraints, control) = (cases::random(seed.0, 6), Control::default());
+        let Decision::Feasible(face) = decide_constraints(&constraints, None, &control) else {
+            continue;
+        };
+        let (given, program) = (&face.constraints, exactly(&face.constraints));
+        let entries: Vec<u32> = (0..given.moves.len() as u32).collect();
+        let found = ranges::of_constraints(given, None, &entries, &control).unwrap();
+        assert!(found.is_exact);
+        for (entry, ((state, _), ends)) in given.moves.pairs().zip(found.ends).enumerate() {
+            if let Some(truth) = program.ratios(&flow(given, entry), &visits(given, state as usize))
+            {
+                let is_near = |end: usize| (ends[end] - truth[end]).abs() < 1e-14;
+                assert!(is_near(0) && is_near(1), "{entry}: {ends:?} {truth:?}");
+                wide += usize::from(ends[0] < ends[1]);
+            }
+        }
+    }
+    assert!(wide > 100, "{wide}");
 }

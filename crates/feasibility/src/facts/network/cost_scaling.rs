@@ -13,6 +13,10 @@ use crate::push_relabel::{Network, Preflow};
 
 /// The most arcs that excess passes in one step.
 const PATH_ARCS: usize = 4;
+/// A path ends at a node with more arcs than this, so that it relabels once for much excess.
+const HUB_ARCS: usize = 32;
+/// What a relabelling costs beside its scan, in arcs.
+const RELABEL_WORK: usize = 4;
 /// A global update looks no farther than this many ε.
 const MOST_RANK: usize = 1 << 14;
 
@@ -31,7 +35,8 @@ pub(super) struct Scaling<'a, T> {
     active: VecDeque<u32>,
     /// ε is 2 to this power.
     bits: u32,
-    relabels: usize,
+    /// Arcs scanned in relabelling since the last global update.
+    work: usize,
 }
 
 /// The place of each arc's reverse.
@@ -66,7 +71,7 @@ impl<'a, T: Whole> Scaling<'a, T> {
             next: vec![0; network.nodes()],
             active: VecDeque::new(),
             bits: 0,
-            relabels: 0,
+            work: 0,
         };
         (0..entries).for_each(|entry| scaling.mark(entry));
         scaling
@@ -96,8 +101,8 @@ impl<'a, T: Whole> Scaling<'a, T> {
         while !self.active.is_empty() {
             control.step("minimum-cost flow", round, None)?;
             self.update_prices();
-            (self.relabels, round) = (0, round + 1);
-            while self.relabels < nodes
+            (self.work, round) = (0, round + 1);
+            while self.work < RELABEL_WORK * nodes + self.costs.len()
                 && let Some(&node) = self.active.front()
             {
                 if self.preflow.balance[node as usize].is_positive() {
@@ -175,6 +180,7 @@ impl<'a, T: Whole> Scaling<'a, T> {
                     tip = arcs[place].head as usize;
                     let earlier = &path[..path.len() - 1];
                     if tip == start
+                        || network.places(tip).len() > HUB_ARCS
                         || earlier
                             .iter()
                             .any(|&at| arcs[at as usize].head as usize == tip)
@@ -188,7 +194,7 @@ impl<'a, T: Whole> Scaling<'a, T> {
             least = (places.start..from).map(offer).fold(least, i64::min);
             self.prices[tip] = -least - (1 << self.bits);
             self.next[tip] = places.start as u32;
-            self.relabels += 1;
+            self.work += RELABEL_WORK + places.len();
             path.pop();
             tip = path
                 .last()

@@ -11,7 +11,7 @@ use super::cost_scaling::{Scaling, reverse_places};
 use super::paths::{Paths, relax};
 
 /// Each phase divides ε by 2 to this power.
-const PHASE_BITS: usize = 4;
+const PHASE_BITS: usize = 3;
 /// A phase sees ε as 2 to this power.
 const EPSILON_BITS: usize = 10;
 /// No phase moves a price far enough to tell a cost beyond this from a greater one.
@@ -51,6 +51,15 @@ impl<'a> Priced<'a> {
         goal.is_some_and(|goal| self.cost() < *goal)
     }
 
+    /// Whether a few short cycles bring the cost below `goal`, as they do from a solver's flow.
+    pub fn nudge(&mut self, goal: &IBig, control: &Control) -> Result<bool, Stop> {
+        let mut prices = vec![IBig::ZERO; self.circulation.network.nodes()];
+        if let Paths::Cycles(cycles) = self.relax(&mut prices, PASSES, control)? {
+            cycles.iter().for_each(|cycle| self.cancel(cycle));
+        }
+        Ok(self.is_below(Some(goal)))
+    }
+
     /// Lowers the cost until it is below `goal`. If it cannot be, returns the prices of the nodes
     /// that prove the cost to be the least.
     pub fn lower(
@@ -58,18 +67,11 @@ impl<'a> Priced<'a> {
         goal: Option<&IBig>,
         control: &Control,
     ) -> Result<Option<Vec<IBig>>, Stop> {
-        let nodes = self.circulation.network.nodes();
-        // From a solver's flow, a few short cycles are enough.
-        let mut prices = vec![IBig::ZERO; nodes];
-        match self.relax(&mut prices, PASSES, control)? {
-            Paths::Settled => return Ok(Some(prices)),
-            Paths::Cycles(cycles) => cycles.iter().for_each(|cycle| self.cancel(cycle)),
-            Paths::Unfinished => {}
+        let level = vec![IBig::ZERO; self.circulation.network.nodes()];
+        match self.exact_prices(level, PASSES, control)? {
+            None => with_whole!(self.circulation.bits(), T => self.scale::<T>(goal, control)),
+            prices => Ok(prices),
         }
-        if self.is_below(goal) {
-            return Ok(None);
-        }
-        with_whole!(self.circulation.bits(), T => self.scale::<T>(goal, control))
     }
 
     fn scale<T: Whole>(

@@ -4,6 +4,7 @@
 //! a mean, or a total that the targets do not settle. Otherwise it decides relaxations, whose
 //! conflicts and forced zeros hold for the whole.
 
+mod anneal;
 mod circulation;
 mod cost_scaling;
 mod cut;
@@ -42,7 +43,9 @@ pub(crate) enum Outcome {
 /// What one network and one side come to.
 enum Finding {
     Flow(Stream),
-    /// The side cannot hold.
+    /// The side cannot hold in the region, even up to rounding.
+    Conflict(Conflict),
+    /// The side cannot hold exactly.
     Beyond {
         proof: Proof,
         attainable: Option<Attainable>,
@@ -127,13 +130,31 @@ pub(crate) fn decide(
                 return Ok(Outcome::Feasible(stream.with_total(region).into_witness()));
             }
             Finding::Flow(_) => relaxed.iter().for_each(|one| region.intersect(one)),
+            Finding::Conflict(conflict) if std::ptr::eq(given.given, region.given) => {
+                return Ok(Outcome::Infeasible(conflict));
+            }
+            Finding::Conflict(Conflict {
+                proof, attainable, ..
+            }) => {
+                if let Ok(conflict) = farkas::check(given, &proof) {
+                    return Ok(Outcome::Infeasible(Conflict {
+                        attainable,
+                        ..conflict
+                    }));
+                }
+            }
             Finding::Beyond {
                 proof,
                 attainable,
                 nearest,
             } => {
                 if let Ok(mut conflict) = farkas::check(given, &proof) {
-                    conflict.attainable = attainable.filter(|_| is_complete);
+                    // A relaxation's extreme is only a bound on that of the whole.
+                    let is_bound = !is_complete;
+                    conflict.attainable = attainable.map(|extreme| Attainable {
+                        is_bound,
+                        ..extreme
+                    });
                     return Ok(Outcome::Infeasible(conflict));
                 }
                 if is_complete {

@@ -4,13 +4,17 @@ use maxchain_model::Relation;
 use maxchain_numerics::exact::{IBig, ratio};
 use maxchain_numerics::{Control, Stop};
 
+use super::anneal::refuting_heights;
 use super::circulation::Circulation;
 use super::cycles::{self, Rate};
 use super::least_cost::Priced;
 use super::{Finding, tighten};
 use crate::facts::region::Region;
 use crate::facts::witness::Stream;
-use crate::facts::{Attainable, Proof, farkas};
+use crate::facts::{Attainable, Proof, Refuter, farkas};
+
+/// On up to this many moves, the least mean is always found exactly.
+const EXACT_MOVES: usize = 30_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Side {
@@ -149,6 +153,12 @@ impl Half {
             return Ok(Reach::Below(stream));
         }
         let goal = self.goal(region, &circulation.scale);
+        if Priced::new(circulation, &self.costs).nudge(&goal, control)? {
+            return Ok(Reach::Below(circulation.stream(region)));
+        }
+        if let Some(finding) = self.by_annealing(region, circulation, control)? {
+            return Ok(Reach::Decided(finding));
+        }
         let prices = Priced::new(circulation, &self.costs).lower(Some(&goal), control)?;
         let stream = circulation.stream(region);
         let Some(prices) = prices else {
@@ -171,7 +181,7 @@ impl Half {
             time: stream.time(region),
         };
         let least = match self.side {
-            Side::Mean(_) if !is_alone || rate.time.is_zero() => None,
+            Side::Mean(_) if rate.time.is_zero() || (!is_alone && region.has_free_time()) => None,
             Side::Mean(_) if region.has_free_time() => {
                 self.least_rate(region, circulation, rate, control).ok()
             }
@@ -182,6 +192,40 @@ impl Half {
             proof: self.proof(region, heights, IBig::ONE),
             attainable: least.and_then(|least| self.attainable(region, &least)),
             nearest: stream,
+        }))
+    }
+
+    /// The conflict that rough prices prove, on a large network with every weight known.
+    fn by_annealing(
+        &self,
+        region: &Region,
+        circulation: &Circulation,
+        control: &Control,
+    ) -> Result<Option<Finding>, Stop> {
+        let is_large = self.costs.len() > EXACT_MOVES && region.free_states().next().is_none();
+        let (Side::Mean(mean), true) = (self.side, is_large) else {
+            return Ok(None);
+        };
+        let (refuter, sign) = (Refuter::of_region(region.clone()), f64::from(self.sign));
+        let mut multipliers = vec![0.0; region.means.len()];
+        multipliers[mean] = sign;
+        let costs: Vec<f64> = self
+            .costs
+            .iter()
+            .map(|cost| ratio(cost, &region.cost_unit))
+            .collect();
+        let time = ratio(&region.known_time(), &region.weight_unit);
+        let least_mean = |heights: &[f64]| refuter.fall(heights, &multipliers) / time;
+        let found = refuting_heights(circulation, &costs, region.states(), least_mean, control)?;
+        Ok(found.and_then(|(heights, excess)| {
+            let mut conflict = refuter.refute(&heights, &multipliers)?;
+            conflict.attainable = Some(Attainable {
+                mean: mean as u32,
+                value: ratio(&region.means[mean].value, &region.cost_unit) + sign * excess,
+                is_least: self.sign > 0,
+                is_bound: true,
+            });
+            Some(Finding::Conflict(conflict))
         }))
     }
 
@@ -271,6 +315,7 @@ impl Half {
             mean: mean as u32,
             value: ratio(&cost, &(&least.time * &region.cost_unit)),
             is_least: self.sign > 0,
+            is_bound: false,
         })
     }
 }

@@ -37,14 +37,14 @@ pub(crate) fn decide(region: &Region, control: &Control) -> Result<Decision, Sto
         return feasible(region, region.clone(), program, budget);
     }
     if let Ok(conflict) = farkas::check(region, &proof(&program, region, &prices)) {
-        return Ok(Decision::Infeasible(explain(region, conflict, budget)));
+        return Ok(Decision::Infeasible(explain(region, conflict, control)));
     }
 
     let mut program = Program::new(region, Form::Rounded);
     let (is_feasible, prices) = program.find_solution(region, budget)?;
     if !is_feasible {
         let conflict = farkas::check(region, &proof(&program, region, &prices));
-        let conflict = explain(region, conflict.map_err(refused)?, budget);
+        let conflict = explain(region, conflict.map_err(refused)?, control);
         return Ok(Decision::Infeasible(conflict));
     }
     // The least shift lands on the very edge, where the user's own numbers lie.
@@ -80,7 +80,11 @@ fn proof(program: &Program, region: &Region, prices: &Line) -> Proof {
 }
 
 /// Leaves out means for as long as the rest still conflict, and says what would do for the next.
-fn explain(region: &Region, mut conflict: Conflict, budget: &mut Budget) -> Conflict {
+pub(crate) fn explain(region: &Region, mut conflict: Conflict, control: &Control) -> Conflict {
+    if !is_affordable(region) {
+        return conflict;
+    }
+    let budget = &mut Budget::new(MOST_WORK, control);
     let mut rest = region.clone();
     while let Some(&mean) = conflict
         .means
@@ -136,6 +140,7 @@ fn attainable(
             &(&prices.denominator * &region.cost_unit),
         ),
         is_least,
+        is_bound: false,
     }))
 }
 
@@ -151,15 +156,16 @@ pub(crate) fn ranges(
     program.find_solution(region, budget)?;
     let mut costs = vec![IBig::ZERO; region.rows.moves.len()];
     let mut end = |entry: u32, sign: i8| {
-        costs[entry as usize] = sign.into();
+        let pair = [entry as usize, region.twin(entry as usize)];
+        pair.iter().for_each(|&at| costs[at] += sign);
         let goal = Goal::Moves(&costs);
         let prices = program.minimise(region, goal, budget)?;
         let confirmed = |prices: &Line| program.basis.confirms(prices, |one| goal.cost(Some(one)));
         let prices = prices
             .filter(confirmed)
-            .ok_or_else(|| Stop::Stalled("the checker refused the end of a range".into()))?;
-        costs[entry as usize] = IBig::ZERO;
-        Ok(ratio(&(prices.value() * sign), &prices.denominator))
+            .ok_or_else(crate::ranges::refused)?;
+        pair.iter().for_each(|&at| costs[at] = IBig::ZERO);
+        Ok(ratio(&(prices.value() * sign), &(&prices.denominator * 2)))
     };
     let range = |&entry: &u32| Ok([end(entry, 1)?, end(entry, -1)?]);
     entries.iter().map(range).collect()
