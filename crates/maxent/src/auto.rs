@@ -79,8 +79,8 @@ pub fn perron_vector(
     let mut vector = vec![Wide::ZERO; constraints.states()];
     live.states
         .iter()
-        .zip(last.point.beta)
-        .for_each(|(&state, value)| vector[state as usize] = value);
+        .zip(last.point.values)
+        .for_each(|(&state, value)| vector[state as usize] = Wide::exp(value));
     Ok(vector)
 }
 
@@ -183,21 +183,20 @@ impl<'a> Run<'a> {
 
     /// Newton's method from the warm start; if that fails from sweeps; and if means may need parts
     /// that seem poor, once more with every part.
-    fn in_f64(&mut self, task: &Task) -> Result<Attempt, Stop> {
+    fn in_f64(&mut self, task: &Task) -> Result<Attempt<f64>, Stop> {
         let (data, control) = (Data::<f64>::new(task.live), self.trace.control());
         let mut guess = damped::first_guess(&data);
         if let Some(is_whole) = self.warm.and_then(|claim| guess.adopt(&data, claim)) {
             let masses = guess.law.clone();
-            let mut start = match is_whole {
-                true => Iterate::settled(&data, guess, |point, gains| {
+            let start = match is_whole {
+                true => Iterate::settled(&data, guess, false, |point, gains| {
                     damped::settle(&data, point, gains);
                     point.law = masses;
                 }),
                 false => damped::sweep(&data, guess, true, control)?,
             };
             let point = if start.point.each_rival().any(|(_, rival)| rival.mass > 0.0) || is_whole {
-                rivals::retire(&mut start.point);
-                start.point
+                rivals::retire(&data, start).point
             } else {
                 rivals::choose(&data, start, false)
             };
@@ -225,7 +224,7 @@ impl<'a> Run<'a> {
                 &mut self.trace,
             ))
         };
-        let attempt: Attempt = from_sweeps(false)?;
+        let attempt: Attempt<f64> = from_sweeps(false)?;
         let has_dormant = (0..task.live.parts.len())
             .any(|part| attempt.point.standing(task.live, part).is_none());
         if !attempt.has_converged && attempt.is_open() && has_dormant && !data.means.is_empty() {
@@ -262,7 +261,7 @@ fn is_posed(live: &Live) -> bool {
     is_placed && constraints.total.as_ref().is_none_or(fits)
 }
 
-fn outcome(last: Attempt, is_exact: bool, rounded: bool) -> Outcome {
+fn outcome(last: Attempt<f64>, is_exact: bool, rounded: bool) -> Outcome {
     let Attempt {
         mut solution,
         conflict,

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use maxchain_numerics::{Real, sum_over};
 
-use crate::conditions::{Data, Limit, Misses, Point, Rows};
+use crate::conditions::{Data, LOG_NEGLIGIBLE, Limit, Misses, Point, Rows};
+
+/// Logits this far apart lose digits unless they are measured from near the free entries.
+const WIDE_SPREAD: f64 = 30.0;
 
 /// A point, with all that follows from it.
 pub(crate) struct Iterate<R: Real> {
@@ -17,18 +20,19 @@ pub(crate) struct Iterate<R: Real> {
 
 impl<R: Real> Iterate<R> {
     pub fn new(data: &Data<R>, point: Point<R>) -> Self {
-        Self::settled(data, point, |_, _| {})
+        Self::settled(data, point, false, |_, _| {})
     }
 
     /// Lets `settle` set the law and the levels of gain once the rows' gains are known.
     pub fn settled(
         data: &Data<R>,
         mut point: Point<R>,
+        is_conservative: bool,
         settle: impl FnOnce(&mut Point<R>, &[R]),
     ) -> Self {
         let (rows, gains) = best_rows(data, &point);
         settle(&mut point, &gains);
-        let misses = Misses::of(data, &point, &rows, &gains);
+        let misses = Misses::of(data, &point, &rows, &gains, is_conservative);
         Self {
             point,
             rows,
@@ -48,8 +52,21 @@ impl<R: Real> Iterate<R> {
         settle: impl FnOnce(&mut Point<R>, &[R]),
     ) -> Self {
         let (live, now) = (data.live, &self.point);
-        next.beta = live.tabulate(|state| now.beta[state] * values(state).exponential());
-        Self::settled(data, next, |next, gains| {
+        next.values = live.tabulate(|state| now.values[state] + values(state));
+        // V has most digits to spare where it is small, which should be where the weight is.
+        for part in &live.parts {
+            let heavier = |a: usize, b: usize| if now.law[b] > now.law[a] { b } else { a };
+            let origin = part
+                .states
+                .clone()
+                .reduce(heavier)
+                .map(|state| next.values[state])
+                .unwrap_or_default();
+            next.values[part.states.clone()]
+                .iter_mut()
+                .for_each(|value| *value = *value - origin);
+        }
+        Self::settled(data, next, self.misses.is_conservative, |next, gains| {
             let rise =
                 |state: usize| factors(state) + values(state) + (gains[state] - self.gains[state]);
             next.law = live.tabulate(|state| match data.is_hard(state) {
@@ -103,38 +120,84 @@ fn best_row<R: Real>(
     is_held: &mut [bool],
 ) -> R {
     let (moves, first) = (&data.live.moves, data.live.moves.range(state).start);
-    let appeal = |at: usize| {
-        let plain = data.kernel(first + at) * point.beta[moves.indices()[first + at] as usize];
-        match data.charge(first + at, &point.multipliers) {
-            charge if charge == R::default() => plain,
-            charge => plain * (-charge).exponential(),
-        }
+    let logit = |at: usize| {
+        point.values[moves.indices()[first + at] as usize]
+            - data.charge(first + at, &point.multipliers)
     };
-    row.iter_mut()
-        .enumerate()
-        .for_each(|(at, value)| *value = appeal(at));
-    let own = point.beta[state];
-    if !data.has_limits() {
-        let sum = sum_over(0..row.len(), &|at| row[at]);
-        row.iter_mut().for_each(|value| *value = *value / sum);
-        return if data.is_hard(state) {
-            R::default()
-        } else {
-            R::logarithm(sum / own)
-        };
+    let is_known = |at: usize| data.limit(first + at).is_some_and(|limit| limit.is_known);
+    let logits = (0..row.len()).filter(|&at| !is_known(at)).map(logit);
+    let mut top = logits
+        .clone()
+        .reduce(|a, b| if b > a { b } else { a })
+        .unwrap_or_default();
+    if data.has_limits() && logits.clone().any(|logit| logit < top - WIDE_SPREAD.into()) {
+        top = marginal_logit(data, state, &logit).unwrap_or(top);
     }
-    let (mass, factor) = fit::<R>(row, is_held, data.left[state], |at| {
-        data.limit(first + at).copied()
-    });
+    for (at, value) in row
+        .iter_mut()
+        .enumerate()
+        .filter(|entry| !is_known(entry.0))
+    {
+        let below = logit(at) - top;
+        let below = match below.rounded() {
+            rough if rough.abs() < -LOG_NEGLIGIBLE => below,
+            rough => LOG_NEGLIGIBLE.copysign(rough).into(),
+        };
+        *value = data.kernel(first + at) * below.exponential();
+    }
+    let (mass, factor) = if data.has_limits() {
+        fit::<R>(row, is_held, data.left[state], |at| {
+            data.limit(first + at).copied()
+        })
+    } else {
+        let factor = R::Scale::from(1.0) / sum_over(0..row.len(), &|at| row[at]);
+        row.iter_mut().for_each(|value| *value = *value * factor);
+        (1.0.into(), Some(factor))
+    };
     if data.is_hard(state) {
         return R::default();
     }
+    let own = point.values[state];
     let held = |at: usize| match is_held[at] {
-        true => R::narrow(row[at]) * R::logarithm(appeal(at) / (row[at] * own)),
+        true => {
+            R::narrow(row[at])
+                * (R::logarithm(data.kernel(first + at) / row[at]) + (logit(at) - own))
+        }
         false => R::default(),
     };
-    let free = factor.map(|factor| mass * R::logarithm(factor * own));
-    sum_over(0..row.len(), &held) - free.unwrap_or_default()
+    let free = factor.map_or(R::default(), |factor| {
+        mass * ((top - own) - R::logarithm(factor))
+    });
+    if data.has_limits() {
+        free + sum_over(0..row.len(), &held)
+    } else {
+        free
+    }
+}
+
+/// The logit at which a row fills up, if its moves take all that they may in order of their logits.
+/// The free entries are near it, and those held at their greatest may be very far above.
+fn marginal_logit<R: Real>(data: &Data<R>, state: usize, logit: &impl Fn(usize) -> R) -> Option<R> {
+    let (mut left, mut rooms) = (data.left[state].widen(), Vec::new());
+    for (at, entry) in data.live.moves.range(state).enumerate() {
+        match data.limit(entry) {
+            Some(limit) if limit.is_known => {}
+            Some(limit) => {
+                left = left - limit.least;
+                rooms.push((logit(at), limit.greatest - limit.least));
+            }
+            None => rooms.push((logit(at), 1.0.into())),
+        }
+    }
+    rooms.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(std::cmp::Ordering::Equal));
+    let mut fills = |&(_, room): &(R, R::Scale)| {
+        left = left - room;
+        left <= R::Scale::default()
+    };
+    rooms
+        .into_iter()
+        .find(|room| fills(room))
+        .map(|marginal| marginal.0)
 }
 
 /// Scales a `row` of positive numbers to a probability vector, holding each entry within its limit.

@@ -18,8 +18,8 @@ const CLOSE_GAIN: f64 = 1e-6;
 const MOST_ROUNDS: usize = 8;
 
 /// Where an attempt ended.
-pub(crate) struct Attempt {
-    pub point: Point<f64>,
+pub(crate) struct Attempt<R: Real> {
+    pub point: Point<R>,
     pub solution: Solution,
     /// Whether Newton's method met its goal.
     pub has_converged: bool,
@@ -28,7 +28,24 @@ pub(crate) struct Attempt {
     pub stop: Option<Stop>,
 }
 
-impl Attempt {
+impl<R: Real> Attempt<R> {
+    fn rounded(self) -> Attempt<f64> {
+        let Self {
+            point,
+            solution,
+            has_converged,
+            conflict,
+            stop,
+        } = self;
+        Attempt {
+            point: point.converted(),
+            solution,
+            has_converged,
+            conflict,
+            stop,
+        }
+    }
+
     /// Whether more work could change the outcome.
     pub fn is_open(&self) -> bool {
         self.solution.assessment.flaw.is_some() && self.conflict.is_none() && self.stop.is_none()
@@ -45,7 +62,12 @@ pub(crate) struct Task<'a> {
 
 impl Task<'_> {
     /// Newton's method from `start`, and the check.
-    pub fn attempt<R: Real>(&self, data: &Data<R>, start: Point<R>, trace: &mut Trace) -> Attempt {
+    pub fn attempt<R: Real>(
+        &self,
+        data: &Data<R>,
+        start: Point<R>,
+        trace: &mut Trace,
+    ) -> Attempt<R> {
         let (mut solver, mut now) = (LinearSolver::default(), Iterate::new(data, start));
         let rounding = R::roundoff() * 16.0.into();
         let goal = match R::BITS > f64::MANTISSA_DIGITS {
@@ -72,8 +94,8 @@ impl Task<'_> {
             }
             let mut step = Directed::new(data, &mut solver, now, goal);
             ended = newton::minimise(&mut step, 0.0, trace);
-            (now, conflict) = (step.now, step.conflict);
-            if now.misses.worst(data, &now.point) > goal * 1e3.into() && ended.is_err() {
+            (now, conflict) = step.finish();
+            if ended.is_err() && now.misses.worst(data, &now.point) > goal * 1e3.into() {
                 break;
             }
             ended = ended.or_else(|why| {
@@ -81,9 +103,7 @@ impl Task<'_> {
                     .then_some(why)
                     .map_or(Ok(()), Err)
             });
-            if rivals::retire(&mut now.point) {
-                now = Iterate::new(data, now.point);
-            }
+            now = rivals::retire(data, now);
         }
         let has_converged = ended.is_ok();
         let mut attempt = self.judge(data, now, &mut solver, trace);
@@ -97,24 +117,26 @@ impl Task<'_> {
         }
     }
 
-    /// Goes on from an attempt in `f64` with about 54, 190 and 600 digits, for as long as it is open.
-    pub fn refine(&self, mut last: Attempt, trace: &mut Trace) -> Attempt {
-        let ladder = [
-            Self::resume::<LongFloat<3>>,
-            Self::resume::<LongFloat<10>>,
-            Self::resume::<LongFloat<32>>,
-        ];
-        for resume in ladder {
-            if last.is_open() {
-                last = resume(self, &last.point, trace);
-            }
-        }
-        last
+    /// Goes on from an attempt in `f64` with about 54, 190 and 380 digits, for as long as it is open.
+    pub fn refine(&self, first: Attempt<f64>, trace: &mut Trace) -> Attempt<f64> {
+        let last = self
+            .resume::<_, LongFloat<3>>(first, trace)
+            .and_then(|open| self.resume::<_, LongFloat<10>>(open, trace))
+            .and_then(|open| self.resume::<_, LongFloat<20>>(open, trace));
+        last.map_or_else(|ended| *ended, Attempt::rounded)
     }
 
-    fn resume<R: Real>(&self, start: &Point<f64>, trace: &mut Trace) -> Attempt {
-        log::debug!("going on in {} binary digits", R::BITS);
-        self.attempt(&Data::<R>::new(self.live), start.converted(), trace)
+    /// The next attempt, or the `last` if that has ended the work.
+    fn resume<R: Real, S: Real>(
+        &self,
+        last: Attempt<R>,
+        trace: &mut Trace,
+    ) -> Result<Attempt<S>, Box<Attempt<f64>>> {
+        if !last.is_open() || S::BITS as f64 > crate::newton::directed::knob("BITS", 1e4) {
+            return Err(last.rounded().into());
+        }
+        log::debug!("going on in {} binary digits", S::BITS);
+        Ok(self.attempt(&Data::<S>::new(self.live), last.point.converted(), trace))
     }
 
     /// Writes the chain out, and asks the checker.
@@ -124,7 +146,7 @@ impl Task<'_> {
         now: Iterate<R>,
         solver: &mut LinearSolver,
         trace: &Trace,
-    ) -> Attempt {
+    ) -> Attempt<R> {
         let (claim, matrix) = (now.point.claim(data), self.matrix(&now));
         let candidate = Candidate {
             point: &now.point,
@@ -159,7 +181,7 @@ impl Task<'_> {
             assessment,
         };
         Attempt {
-            point: now.point.converted(),
+            point: now.point,
             solution,
             has_converged: true,
             conflict: None,

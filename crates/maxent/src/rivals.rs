@@ -55,7 +55,7 @@ pub(crate) fn wake<R: Real>(data: &Data<R>, now: &mut Iterate<R>, margin: f64) -
     let dormant = (0..live.parts.len()).filter(|&part| point.standing(live, part).is_none());
     let bounded = dormant.map(|part| (part, live.gain_bounds(part, &now.gains)[1]));
     let woken: Vec<_> = bounded
-        .filter(|&(_, upper)| upper - point.gain > (-margin).into())
+        .filter(|&(_, upper)| upper - point.gain_to_beat(data) > (-margin).into())
         .collect();
     let mass = R::from(1.0 / (1 + woken.len() + point.each_rival().count()) as f64);
     for &(part, gain) in &woken {
@@ -64,20 +64,49 @@ pub(crate) fn wake<R: Real>(data: &Data<R>, now: &mut Iterate<R>, margin: f64) -
     !woken.is_empty()
 }
 
-/// Makes dormant each rival that has no weight. Returns whether there was one.
-pub(crate) fn retire<R: Real>(point: &mut Point<R>) -> bool {
+/// Makes dormant each rival that has no weight, and sets θ to 0 for each cap with slack.
+pub(crate) fn retire<R: Real>(data: &Data<R>, now: Iterate<R>) -> Iterate<R> {
+    let Iterate {
+        mut point,
+        rows,
+        gains,
+        misses,
+    } = now;
     // The tie-breaker leaves a little mass even to a part that has no use for it.
     let dust = match tie_breaker::<R>() {
         tie_breaker if tie_breaker.is_positive() => Wide::exp(0.3 * tie_breaker.ln()),
         _ => R::roundoff() * 100.0.into(),
     };
-    let gain = point.gain;
+    let gain = point.gain_to_beat(data);
     let is_empty =
         |rival: &mut Rival<R>| wide(rival.mass) <= dust || rival.mass < gain - rival.gain;
-    point
+    let mut has_changed = point
         .rivals
         .iter_mut()
         .filter_map(|rival| rival.take_if(is_empty))
         .count()
-        > 0
+        > 0;
+    for (mean, theta) in point.multipliers.iter_mut().enumerate() {
+        let (price, slack) = (
+            *theta * misses.typical_costs[mean],
+            -misses.means[mean].value,
+        );
+        if !data.means[mean].is_equality
+            && price < slack
+            && wide(price) < R::roundoff() * 1e4.into()
+            && price != R::default()
+        {
+            (*theta, has_changed) = (R::default(), true);
+        }
+    }
+    if has_changed {
+        Iterate::new(data, point)
+    } else {
+        Iterate {
+            point,
+            rows,
+            gains,
+            misses,
+        }
+    }
 }

@@ -158,6 +158,7 @@ impl<const N: usize> Neg for LongFloat<N> {
 impl<const N: usize> Add for LongFloat<N> {
     type Output = Self;
 
+    #[inline(never)]
     fn add(self, other: Self) -> Self {
         let (large, small) = match self.compare_magnitudes(&other) {
             Ordering::Less => (other, self),
@@ -196,6 +197,7 @@ impl<const N: usize> Mul for LongFloat<N> {
     type Output = Self;
 
     /// The upper half of the schoolbook product, and one column more for its carries.
+    #[inline(never)]
     fn mul(self, other: Self) -> Self {
         if self.is_zero() || other.is_zero() {
             return Self::ZERO;
@@ -229,6 +231,7 @@ impl<const N: usize> Div for LongFloat<N> {
     type Output = Self;
 
     /// By Newton's iteration for the reciprocal. There is no infinity: a quotient by 0 is 0.
+    #[inline(never)]
     fn div(self, other: Self) -> Self {
         if other.is_zero() {
             return Self::ZERO;

@@ -19,7 +19,8 @@ impl<'a> Grid<'a> {
             || has_words
             || first.get(0).is_empty()
             || first.width() + 1 == outline.width;
-        let after_corner = &first.texts()[usize::from(!is_cell(first.get(0)))..first.width().max(1)];
+        let after_corner =
+            &first.texts()[usize::from(!is_cell(first.get(0)))..first.width().max(1)];
         if !is_header && after_corner.len() > 2 && counts_up(after_corner) && outline.count > 1 {
             let cause = "this row may hold labels or entries; give the table both a header and a \
                          column of labels, with an empty cell in the corner";

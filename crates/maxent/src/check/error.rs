@@ -16,7 +16,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::form::Form;
 use crate::conditions::{
-    Change, Data, Jacobian, LinearSolver, Misses, Point, Rows, greatest, tie_breaker, wide,
+    Change, Data, Jacobian, LinearSolver, Misses, Point, Rows, greatest, wide,
 };
 
 /// How many random vectors are tried where they cost little.
@@ -27,6 +27,9 @@ const SAFETY: f64 = 10.0;
 const VISIBILITY: f64 = 1e-4;
 /// A cap with less slack than this is judged as if it held with equality.
 const NEARLY_BINDING: f64 = 1e-9;
+
+/// An entry below this is written as 0.
+const UNDERFLOW: f64 = f64::MIN_POSITIVE;
 
 /// Bounds on errors. They are infinite if the system could not be solved.
 pub(super) struct Errors {
@@ -56,13 +59,16 @@ pub(super) fn errors<R: Real>(
         }
     }
     let pins = data.heaviest_of_each_gauge(point);
+    let (freedom, pairs) = (rows.freedom(), misses.complementary(data, point));
     let mut jacobian = Jacobian {
         data,
         point,
         rows,
+        freedom: &freedom,
         misses: &misses,
         regularisation: Wide::ZERO,
-        smoothing: tie_breaker::<R>(),
+        is_proximal: false,
+        pairs: &pairs,
         pins: &pins,
     };
     let spread = Wide::from((jacobian.size() as f64).sqrt());
@@ -132,19 +138,38 @@ fn in_chain<R: Real>(
         jacobian.point,
         jacobian.rows,
     );
+    // Far beyond underflow, a number need only stay there.
+    let beside = |change: R, number: R::Scale| match wide(number) {
+        number if number.to_f64() > 0.0 => wide(change.magnitude()),
+        number => wide(change.magnitude()) / (number.ln() / 700.0).powi(2).into(),
+    };
     let heaviest = greatest(point.law.iter().copied());
     let of_states = live.tabulate(|state| {
         let of_move = |entry: usize| {
-            let moved = wide(change.probability(data, state, entry).magnitude());
-            if !rows.is_held[entry] {
-                moved
-            } else if moved > allowed.into()
-                && data.limit(entry).is_some_and(|limit| !limit.is_known)
-            {
-                // Only bounds hold this multiplier, so the move may have to take up a miss by itself.
-                level * heaviest / wide(point.law[state] * rows.probabilities[entry])
-            } else {
-                Wide::ZERO
+            let moved = beside(
+                change.probability(data, state, entry),
+                rows.probabilities[entry],
+            );
+            // If the flows leave a multiplier open, a move may have to take up their miss by itself.
+            let taken_up = || {
+                level * heaviest
+                    / (wide(point.law[state])
+                        * (wide(rows.probabilities[entry]) + UNDERFLOW.into()))
+            };
+            match data.limit(entry) {
+                Some(limit) if limit.is_known => Wide::ZERO,
+                _ if moved <= (0.1 * allowed).into() => {
+                    if rows.is_held[entry] {
+                        Wide::ZERO
+                    } else {
+                        moved
+                    }
+                }
+                _ if rows.is_held[entry] => taken_up(),
+                _ if rows.probabilities[entry] < UNDERFLOW.into() && taken_up() < moved => {
+                    taken_up()
+                }
+                _ => moved,
             }
         };
         match point.standing(live, live.part_of[state] as usize) {
@@ -152,7 +177,7 @@ fn in_chain<R: Real>(
                 live.moves
                     .range(state)
                     .map(of_move)
-                    .chain([wide(change.weight(state))]),
+                    .chain([beside(change.weight(state), point.law[state])]),
             ),
             None => Wide::ZERO,
         }

@@ -1,8 +1,8 @@
 //! Whether each row is the best for the multipliers, and its gain, from the definition.
 //!
-//! Call P(d,e) β(d) exp(θ·cost) / (K(d,e) β(e)) a move's *level*. In the best row all free entries
+//! Call log(P/K) + θ·cost + V(d) − V(e) a move's *level*. In the best row all free entries
 //! have one level, an entry held at its least value has that level or more, and one held at its
-//! greatest has that level or less. The gain is the mean of −log level.
+//! greatest has that level or less. The gain is the mean of minus the level.
 
 use maxchain_numerics::{Field, Real, Wide, sum_over};
 
@@ -26,76 +26,78 @@ impl<R: Real> Form<R> {
 }
 
 fn of_row<R: Real>(data: &Data<R>, point: &Point<R>, rows: &Rows<R>, state: usize) -> (R, Wide) {
-    let (moves, entries, one) = (
-        &data.live.moves,
-        data.live.moves.range(state),
-        R::Scale::from(1.0),
-    );
-    // The levels that must be at most the common one, and those that must be at least it.
-    let (mut below, mut above): (Option<R::Scale>, Option<R::Scale>) = (None, None);
-    let (mut free_level, mut of_held, mut size, mut is_clipped) = (None, R::default(), 1.0, false);
-    for entry in entries.clone() {
-        let (probability, charge) = (
-            rows.probabilities[entry],
+    let (moves, entries, zero) = (&data.live.moves, data.live.moves.range(state), R::default());
+    // A move's level, and the size of the numbers whose rounding is in it.
+    let level = |entry: usize| {
+        let (charge, onward) = (
             data.charge(entry, &point.multipliers),
+            point.values[moves.indices()[entry] as usize],
         );
-        let onward = data.kernel(entry) * point.beta[moves.indices()[entry] as usize];
-        let level = probability * point.beta[state] * charge.exponential() / onward;
-        size = f64::max(size, 1.0 + charge.rounded().abs());
-        let limit = data.limit(entry);
-        let [is_least, is_greatest] = match (limit, rows.is_held[entry]) {
+        let odds = R::logarithm(rows.probabilities[entry] / data.kernel(entry));
+        let size = [odds, charge, onward, point.values[state]].map(|term| term.rounded().abs());
+        (
+            odds + charge + (point.values[state] - onward),
+            1.0 + size.iter().sum::<f64>(),
+        )
+    };
+    // The greatest level that must be at most the common one, and the least that must be at least it.
+    let (mut below, mut above): (Option<R>, Option<R>) = (None, None);
+    let (mut gain, mut size, mut is_clipped) = (CompensatedGain::default(), 0.0, false);
+    for entry in entries.clone() {
+        let (probability, (level, own_size)) = (rows.probabilities[entry], level(entry));
+        let [is_least, is_greatest] = match (data.limit(entry), rows.is_held[entry]) {
             (Some(limit), true) => [probability == limit.least, probability == limit.greatest],
-            _ => [false; 2],
+            _ => [rows.is_negligible(entry), false],
         };
         if rows.is_held[entry] && !is_least && !is_greatest {
-            return (R::default(), f64::INFINITY.into());
+            return (zero, f64::INFINITY.into());
         }
-        if !is_least && below.is_none_or(|most| level > most) {
-            below = Some(level);
+        // A light entry's own rounding is no uncertainty of the whole row.
+        let slack = R::narrow((R::roundoff() * (4.0 * own_size).into()).into());
+        if !is_least && below.is_none_or(|most| level - slack > most) {
+            below = Some(level - slack);
         }
-        if !is_greatest && above.is_none_or(|least| level < least) {
-            above = Some(level);
+        if !is_greatest && above.is_none_or(|least| level + slack < least) {
+            above = Some(level + slack);
         }
-        if rows.is_held[entry] {
-            let term = R::narrow(probability) * R::logarithm(level);
-            (of_held, is_clipped) = (of_held - term, is_clipped || is_least != is_greatest);
-            size = f64::max(size, of_held.rounded().abs());
-        } else {
-            free_level = Some(level);
-        }
+        gain.add(-R::narrow(probability) * level);
+        size += probability.rounded() * own_size;
+        is_clipped |= rows.is_held[entry] && is_least != is_greatest;
     }
-    let share = |is_held: bool| {
-        let own = |entry: usize| {
-            if rows.is_held[entry] == is_held {
-                rows.probabilities[entry]
-            } else {
-                R::Scale::default()
-            }
-        };
-        sum_over(entries.clone(), &own)
-    };
-    let (free, held) = (share(false), share(true));
-    let gain =
-        of_held - free_level.map_or(R::default(), |level| R::narrow(free) * R::logarithm(level));
+    let [free, held] = [false, true].map(|is_held| {
+        let own =
+            |entry: usize| (rows.is_held[entry] == is_held).then(|| rows.probabilities[entry]);
+        sum_over(entries.clone(), &|entry| own(entry).unwrap_or_default())
+    });
     let disorder = below
         .zip(above)
         .filter(|(below, above)| below > above)
-        .map(|(below, above)| below / above - one);
-    let miss = disorder.unwrap_or_default() + (free + held - one).magnitude();
+        .map(|(below, above)| below - above);
+    let miss = wide(disorder.unwrap_or_default()) + wide((free + held - 1.0.into()).magnitude());
     // What the bounds leave for the free entries is found by a subtraction.
-    let cancellation = if is_clipped && free_level.is_some() {
+    let is_left = is_clipped && free > R::Scale::default();
+    let cancellation = if is_left {
         wide(data.left[state].widen() / free)
     } else {
         Wide::ZERO
     };
-    let size = size
-        + if data.is_hard(state) {
-            0.0
-        } else {
-            gain.rounded().abs()
-        };
     (
-        gain,
-        R::roundoff() * (Wide::from(4.0 * size) + cancellation) + wide(miss),
+        gain.sum,
+        R::roundoff() * (Wide::from(2.0 * size) + cancellation) + miss,
     )
+}
+
+/// Kahan's summation, since the row of a hub is long.
+#[derive(Default)]
+struct CompensatedGain<R> {
+    sum: R,
+    lost: R,
+}
+
+impl<R: Real> CompensatedGain<R> {
+    fn add(&mut self, term: R) {
+        let (term, before) = (term - self.lost, self.sum);
+        self.sum = before + term;
+        self.lost = (self.sum - before) - term;
+    }
 }

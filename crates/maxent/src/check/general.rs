@@ -44,7 +44,7 @@ pub(crate) fn assess<R: Real>(
         law,
     } = candidate;
     let (live, form) = (data.live, Form::of(data, point, rows));
-    let misses = Misses::of(data, point, rows, &form.gains);
+    let misses = Misses::of(data, point, rows, &form.gains, false);
     let mut found = figures(data, candidate, &form, &misses);
     found.residual = residual(stated, matrix, law).max(misses.worst(data, point).to_f64());
     if found.residual > tolerance {
@@ -64,7 +64,7 @@ pub(crate) fn assess<R: Real>(
     let tie = f64::root(tie_breaker::<R>()) * 1e3.into();
     let may_gain_more = |part: usize| {
         let noise = greatest(form.noise[live.parts[part].states.clone()].iter().copied());
-        let shortfall = point.gain - live.gain_bounds(part, &form.gains)[1];
+        let shortfall = point.gain_to_beat(data) - live.gain_bounds(part, &form.gains)[1];
         point.standing(live, part).is_none()
             && wide(shortfall) + tie <= errors.gain + noise * 4.0.into()
     };
@@ -106,7 +106,7 @@ fn figures<R: Real>(
         is_visited[origin as usize] = point.standing(live, live.part_of[state] as usize).is_some();
     }
     let time = compensated_sum(law[..stated.timed].iter().copied()).max(f64::MIN_POSITIVE);
-    let centre = greatest(point.beta.iter().copied());
+
     // Each state's part of the entropy, of the mean of log K, and of the two sums that make the gap.
     let terms = live.tabulate(|state| {
         let (mut entropy, mut log_kernel) = (0.0, 0.0);
@@ -115,7 +115,7 @@ fn figures<R: Real>(
             entropy -= probability.to_f64() * probability.ln();
             log_kernel += probability.to_f64() * wide(data.kernel(entry)).ln();
         }
-        let drift = misses.balance[state].rounded() * (wide(point.beta[state]) / centre).ln();
+        let drift = (misses.balance[state] * point.values[state]).rounded();
         let weight = law[live.states[state] as usize] / time;
         [
             entropy,

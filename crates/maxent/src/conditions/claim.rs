@@ -2,7 +2,7 @@
 
 use maxchain_numerics::{Field, Real, Wide};
 
-use super::{Data, Point, Rival, wide};
+use super::{Data, Point, Rival};
 use crate::Claim;
 
 impl<R: Real> Point<R> {
@@ -18,7 +18,7 @@ impl<R: Real> Point<R> {
             let mass = self
                 .standing(live, live.part_of[state] as usize)
                 .map(|part| part.mass);
-            claim.log_beta[origin as usize] = wide(self.beta[state]).ln();
+            claim.log_beta[origin as usize] = self.values[state].rounded();
             claim.law[origin as usize] =
                 match live.target(state).value().filter(|_| data.is_hard(state)) {
                     Some(known) => known.to_f64(),
@@ -54,7 +54,7 @@ impl Point<f64> {
         let has_law = claim.law.len() == states;
         (claim.log_beta.len() == states && numbers().all(|number| number.is_finite()))
             .then_some(())?;
-        self.beta = live.tabulate(|state| Wide::exp(claim.log_beta[live.states[state] as usize]));
+        self.values = live.tabulate(|state| claim.log_beta[live.states[state] as usize]);
         for (mean, theta) in data.means.iter().zip(&mut self.multipliers) {
             *theta = mean.sign * claim.mean_multipliers.get(mean.origin).unwrap_or(&0.0);
         }

@@ -16,7 +16,10 @@ use maxchain_numerics::lu::Lines;
 use maxchain_numerics::{Real, Wide};
 
 use super::misses::Excess;
-use super::{Data, Misses, Point, Rival, Rows};
+use super::{Complementary, Data, Misses, Point, Rival, Rows};
+
+/// A lighter state follows the others, however far, so its balance stays a ratio.
+const LIGHT: f64 = 1e-40;
 
 /// A sparse linear system for the [`Change`] that would make every miss 0.
 pub(crate) struct Jacobian<'a, R: Real> {
@@ -24,10 +27,15 @@ pub(crate) struct Jacobian<'a, R: Real> {
     pub point: &'a Point<R>,
     pub rows: &'a Rows<R>,
     pub misses: &'a Misses<R>,
+    /// How far each entry is taken to follow its logit: 1 if it is free, and 0 if it is held for sure.
+    pub freedom: &'a [f64],
     /// The rate at which the step's walk leaks away. It bounds the step by the misses over itself.
     pub regularisation: Wide,
-    /// The product at which complementary numbers aim.
-    pub smoothing: Wide,
+    /// Whether the regularisation is that of the proximal point method (Rockafellar, 1976), which is
+    /// stable for any constraints, but is no walk.
+    pub is_proximal: bool,
+    /// The conditions on the [pairs](Misses::pairs).
+    pub pairs: &'a [Complementary<R>],
     /// The states whose V is held still. Each stands for a constant that may be added to V.
     pub pins: &'a [u32],
 }
@@ -145,15 +153,32 @@ impl<R: Real> Jacobian<'_, R> {
         let mut side = vec![R::default(); self.border()];
         for state in 0..self.data.live.count() {
             let [gain, balance] = self.lines_of(state);
-            (side[gain], side[balance]) = (self.misses.gain[state], self.misses.balance[state]);
+            side[gain] = self.misses.gain[state];
+            side[balance] = self
+                .outflow_share(state)
+                .map_or(self.misses.balance[state], |share| R::from(1.0) - share);
         }
         side.extend(
             self.misses
-                .border(self.data, self.point, self.smoothing)
+                .border(self.data, self.pairs)
                 .into_iter()
                 .map(R::neg),
         );
         side
+    }
+
+    /// π over the inflow, where a state's balance is taken as their difference.
+    #[inline]
+    fn outflow_share(&self, state: usize) -> Option<R> {
+        let (live, weight) = (self.data.live, self.point.law[state]);
+        let is_linear = self.misses.is_conservative
+            && weight > LIGHT.into()
+            && self
+                .point
+                .standing(live, live.part_of[state] as usize)
+                .is_some()
+            && self.misses.balance[state] > (-200.0).into();
+        is_linear.then(|| R::narrow(weight / self.misses.inflow[state]))
     }
 
     /// P*: the share of a state's inflow that one of its sources brings.
@@ -170,11 +195,28 @@ impl<R: Real> Jacobian<'_, R> {
     /// The (move, P̃) of a row's free entries.
     #[inline]
     pub fn free_entries(&self, state: usize) -> impl Iterator<Item = (usize, R)> + '_ {
-        let (rows, entries) = (self.rows, self.data.live.moves.range(state));
-        let free = entries.filter(|&entry| !rows.is_held[entry]);
-        let mass: R::Scale = free.clone().map(|entry| rows.probabilities[entry]).sum();
-        let reciprocal = R::Scale::from(1.0) / mass;
-        free.map(move |entry| (entry, R::narrow(rows.probabilities[entry] * reciprocal)))
+        let free = self
+            .data
+            .live
+            .moves
+            .range(state)
+            .filter(|&entry| self.freedom[entry] > 0.0);
+        let mass = |entry: usize| self.rows.probabilities[entry] * self.freedom[entry].into();
+        let reciprocal = R::Scale::from(1.0) / free.clone().map(mass).sum();
+        free.map(move |entry| (entry, R::narrow(mass(entry) * reciprocal)))
+    }
+
+    /// The parts of an `amount` that follow a move's logit, and its state's weight alone.
+    #[inline]
+    pub fn split(&self, entry: usize, amount: R) -> [Option<R>; 2] {
+        match self.freedom[entry] {
+            1.0 => [Some(amount), None],
+            0.0 => [None, Some(amount)],
+            freedom => [
+                Some(amount * freedom.into()),
+                Some(amount - amount * freedom.into()),
+            ],
+        }
     }
 
     pub fn matrix(&self) -> Lines<R> {
@@ -241,13 +283,18 @@ impl<R: Real> Jacobian<'_, R> {
         sums: &mut Accumulator<R>,
     ) {
         let (live, [firm, loose]) = (self.data.live, self.data.softness[state]);
-        if firm > R::default() {
-            lines.push(3 * state + 2, firm);
+        let inertia = if self.is_proximal {
+            loose * self.leak()
+        } else {
+            R::default()
+        };
+        if firm + inertia > R::default() {
+            lines.push(3 * state + 2, firm + inertia);
         }
         if self.data.is_hard(state) {
             return;
         }
-        let leak = if self.data.turns(state) {
+        let leak = if self.data.turns(state) || self.is_proximal {
             R::default()
         } else {
             (loose - firm) * self.leak()
@@ -269,8 +316,11 @@ impl<R: Real> Jacobian<'_, R> {
         if self.pins.binary_search(&(state as u32)).is_ok() {
             own = own + 1.0.into();
         }
-        lines.push(3 * state + 2, 1.0.into());
-        if !self.data.turns(state) {
+        lines.push(
+            3 * state + 2,
+            self.outflow_share(state).unwrap_or(1.0.into()),
+        );
+        if !self.data.turns(state) && !self.is_proximal {
             lines.push(3 * state + 1, -self.leak());
         }
         for (at, &from) in live.sources.range(state).zip(live.sources.row(state)) {
@@ -279,11 +329,13 @@ impl<R: Real> Jacobian<'_, R> {
                 from as usize,
                 live.arriving[at] as usize,
             );
-            if !self.rows.is_held[entry] {
+            let [free, held] = self.split(entry, share);
+            if let Some(share) = free {
                 own = own + share;
                 lines.push(3 * from + 1, share);
                 self.add_charge(entry, share, sums);
-            } else if !self.data.is_hard(from) {
+            }
+            if let Some(share) = held.filter(|_| !self.data.is_hard(from)) {
                 lines.push(3 * from + 2, -share);
             }
         }
@@ -324,8 +376,13 @@ impl<R: Real> Jacobian<'_, R> {
                 .for_each(|(at, mean)| lines.push(border + 1 + at, mean.value));
         }
         lines.end_line();
+        let mut pairs = self.pairs.iter();
         for mean in 0..data.means.len() {
-            let cap = self.misses.cap(data, point, mean, self.smoothing);
+            let cap = if data.means[mean].is_equality {
+                None
+            } else {
+                pairs.next()
+            };
             let [of_price, of_slack] = cap.map_or([R::default(), one], |cap| cap.slopes);
             sums.add(
                 border + 1 + mean,
@@ -336,12 +393,11 @@ impl<R: Real> Jacobian<'_, R> {
             }
             sums.end_line(lines);
         }
-        for ((part, rival), own) in point.each_rival().zip(&self.misses.rivals) {
+        for (((part, _), own), contest) in point.each_rival().zip(&self.misses.rivals).zip(pairs) {
             timed(part)
                 .for_each(|state| lines.push(3 * state + 2, own.response(point.law[state], one)));
             lines.end_line();
-            let [of_mass, of_shortfall] =
-                Misses::contest(data, point, rival, self.smoothing).slopes;
+            let [of_mass, of_shortfall] = contest.slopes;
             lines.push(mass_of[part], of_mass + of_shortfall * self.leak());
             lines.push(border, of_shortfall);
             lines.push(mass_of[part] - 1, -of_shortfall);
@@ -353,7 +409,7 @@ impl<R: Real> Jacobian<'_, R> {
     fn add_excess(&self, mean: usize, factor: R, mass_of: &[usize], sums: &mut Accumulator<R>) {
         let (data, point, live) = (self.data, self.point, self.data.live);
         let (cap, excess): (_, &Excess<R>) = (&data.means[mean], &self.misses.means[mean]);
-        let mut add = |from: usize, free_move: Option<usize>, flow, cost| {
+        let mut add = |from: usize, entry: Option<usize>, flow, cost| {
             let part = live.part_of[from] as usize;
             let Some(standing) = point.standing(live, part) else {
                 return;
@@ -363,11 +419,14 @@ impl<R: Real> Jacobian<'_, R> {
                 sums.add(mass_of[part], response);
             }
             let response = response * standing.mass;
-            if let Some(entry) = free_move {
+            let [free, held] =
+                entry.map_or([None, Some(response)], |entry| self.split(entry, response));
+            if let Some((entry, response)) = entry.zip(free) {
                 sums.add(3 * live.moves.indices()[entry] as usize, response);
                 sums.add(3 * from + 1, -response);
                 self.add_charge(entry, -response, sums);
-            } else if !data.is_hard(from) {
+            }
+            if let Some(response) = held.filter(|_| !data.is_hard(from)) {
                 sums.add(3 * from + 2, response);
             }
         };
@@ -375,7 +434,7 @@ impl<R: Real> Jacobian<'_, R> {
             let (from, entry) = (from as usize, entry as usize);
             add(
                 from,
-                (!self.rows.is_held[entry]).then_some(entry),
+                Some(entry),
                 point.law[from] * self.rows.probabilities[entry],
                 cost,
             );

@@ -17,7 +17,7 @@ const SOME_STATES: usize = 600;
 const MOST_WORK: f64 = 2e9;
 /// The most unknowns in a border that is solved densely.
 const MOST_BORDER: usize = 400;
-const MOST_ITERATIONS: usize = 150;
+const MOST_ITERATIONS: usize = 80;
 /// Past this growth from the right-hand side to the solution, the rounding of an `f64` matrix matters.
 const MOST_GROWTH: f64 = 1e13;
 

@@ -118,6 +118,8 @@ impl<'a> Live<'a> {
 
     /// One value for each live state, where each costs about as much as a pass over its moves.
     pub fn tabulate<T: Send>(&self, value: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+        // One copy of the parallel machinery for each type of value compiles far faster than one for each closure.
+        let value: &(dyn Fn(usize) -> T + Sync) = &value;
         parallel::tabulate(
             self.count(),
             4 + self.moves.len() / self.count().max(1),

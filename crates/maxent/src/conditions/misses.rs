@@ -2,7 +2,7 @@
 
 use maxchain_numerics::{Real, Wide, sum_over};
 
-use super::{Data, Point, Rows, greatest, tie_breaker, wide};
+use super::{Data, Point, Rows, discount, greatest, tie_breaker, wide};
 
 /// Each miss is 0 at the optimum, and at a dormant state.
 pub(crate) struct Misses<R: Real> {
@@ -11,6 +11,9 @@ pub(crate) struct Misses<R: Real> {
     /// log(inflow/π) at each state.
     pub balance: Vec<R>,
     pub inflow: Vec<R::Scale>,
+    /// Whether sums of flows are compared by their difference, not by their ratio. A step then cannot
+    /// mistake second-order terms for flow across a light cut, but shrinks a flow by only e.
+    pub is_conservative: bool,
     /// The free weight against the rest, or whatever else fixes h.
     pub total: Excess<R>,
     pub means: Vec<Excess<R>>,
@@ -63,8 +66,8 @@ impl<R: Real> Excess<R> {
     }
 }
 
-/// Two numbers that are not negative, and of which one is 0, in the smooth form of Chen, Harker,
-/// Kanzow and Smale: the `miss` is 0 exactly when both are positive and their product is the smoothing.
+/// The condition that two numbers are not negative and that one of them is 0, to first order.
+#[derive(Clone, Copy)]
 pub(crate) struct Complementary<R> {
     pub miss: R,
     /// The derivative of the miss in each number.
@@ -72,7 +75,9 @@ pub(crate) struct Complementary<R> {
 }
 
 impl<R: Real> Complementary<R> {
-    pub fn new(a: R, b: R, smoothing: Wide) -> Self {
+    /// The lesser of the two, in the smooth form of Chen and Harker (1993): the miss is 0 exactly when
+    /// both are positive and their product is the `smoothing`.
+    fn new(a: R, b: R, smoothing: Wide) -> Self {
         let (one, smoothing) = (R::from(1.0), R::Scale::from(smoothing));
         let half = ((a - b) * 0.5.into()).magnitude().widen();
         let root = R::root(half * half + smoothing);
@@ -99,7 +104,13 @@ impl<R: Real> Complementary<R> {
 
 impl<R: Real> Misses<R> {
     /// Of a point with these `rows`, which have these `gains`.
-    pub fn of(data: &Data<R>, point: &Point<R>, rows: &Rows<R>, gains: &[R]) -> Self {
+    pub fn of(
+        data: &Data<R>,
+        point: &Point<R>,
+        rows: &Rows<R>,
+        gains: &[R],
+        is_conservative: bool,
+    ) -> Self {
         let (live, law) = (data.live, &point.law);
         let standing = |state: usize| point.standing(live, live.part_of[state] as usize);
         let inflow = live.tabulate(|state| {
@@ -127,6 +138,7 @@ impl<R: Real> Misses<R> {
             gain: live.tabulate(|state| gain(state).unwrap_or_default()),
             balance: live.tabulate(|state| balance(state).unwrap_or_default()),
             inflow,
+            is_conservative,
             total: Excess::ratio([1.0.into(); 2]),
             means: Vec::new(),
             typical_costs: Vec::new(),
@@ -138,11 +150,12 @@ impl<R: Real> Misses<R> {
 
     fn add_sums(&mut self, data: &Data<R>, point: &Point<R>, rows: &Rows<R>) {
         let (live, zero, one) = (data.live, R::Scale::default(), R::Scale::from(1.0));
+        let is_conservative = self.is_conservative;
         let are_masses_open = point.each_rival().count()
             + usize::from(live.parts.iter().any(|part| part.has_target))
             > 1;
         let excess = |sums, size| {
-            if are_masses_open {
+            if are_masses_open || is_conservative {
                 Excess::difference(sums, size)
             } else {
                 Excess::ratio(sums)
@@ -215,53 +228,52 @@ impl<R: Real> Misses<R> {
         }
     }
 
-    /// A cap's multiplier against its slack; `None` for an equality.
-    pub fn cap(
-        &self,
-        data: &Data<R>,
-        point: &Point<R>,
-        mean: usize,
-        smoothing: Wide,
-    ) -> Option<Complementary<R>> {
-        let price = point.multipliers[mean] * self.typical_costs[mean];
-        (!data.means[mean].is_equality)
-            .then(|| Complementary::new(price, -self.means[mean].value, smoothing))
+    /// The pairs of numbers of which one must be 0: each cap's price and slack, and then each
+    /// rival's mass and shortfall in gain.
+    pub fn pairs(&self, data: &Data<R>, point: &Point<R>) -> Vec<[R; 2]> {
+        let caps = (0..data.means.len()).filter(|&mean| !data.means[mean].is_equality);
+        let caps = caps.map(|mean| {
+            [
+                point.multipliers[mean] * self.typical_costs[mean],
+                -self.means[mean].value,
+            ]
+        });
+        let rivals = point
+            .each_rival()
+            .map(|(_, rival)| [rival.mass, point.gain_to_beat(data) - rival.gain]);
+        caps.chain(rivals).collect()
     }
 
-    /// A rival's mass against its shortfall in gain. With no total to fill, a part that only ties
-    /// is given no weight.
-    pub fn contest(
-        data: &Data<R>,
-        point: &Point<R>,
-        rival: super::Rival<R>,
-        smoothing: Wide,
-    ) -> Complementary<R> {
-        let handicap = if data.has_rest {
-            R::default()
-        } else {
-            R::narrow(R::root(tie_breaker::<R>().into()))
-        };
-        Complementary::new(rival.mass, point.gain - rival.gain + handicap, smoothing)
+    /// The [pairs](Self::pairs) as they must be at the optimum.
+    pub fn complementary(&self, data: &Data<R>, point: &Point<R>) -> Vec<Complementary<R>> {
+        self.pairs(data, point)
+            .into_iter()
+            .map(|[a, b]| Complementary::new(a, b, tie_breaker::<R>()))
+            .collect()
     }
 
     /// The misses of the equations that belong to no state, in the Jacobian's order.
-    pub fn border(&self, data: &Data<R>, point: &Point<R>, smoothing: Wide) -> Vec<R> {
-        let mut border = vec![self.total.value];
-        for (mean, excess) in self.means.iter().enumerate() {
-            border.push(
-                self.cap(data, point, mean, smoothing)
-                    .map_or(-excess.value, |cap| cap.miss),
-            );
+    pub fn border(&self, data: &Data<R>, pairs: &[Complementary<R>]) -> Vec<R> {
+        let (mut border, mut pairs) = (vec![self.total.value], pairs.iter().map(|pair| pair.miss));
+        for (mean, excess) in data.means.iter().zip(&self.means) {
+            border.extend(if mean.is_equality {
+                Some(-excess.value)
+            } else {
+                pairs.next()
+            });
         }
-        for ((_, rival), own) in point.each_rival().zip(&self.rivals) {
-            border.extend([own.value, Self::contest(data, point, rival, smoothing).miss]);
-        }
+        border.extend(
+            self.rivals
+                .iter()
+                .zip(pairs)
+                .flat_map(|(own, contest)| [own.value, contest]),
+        );
         border
     }
 
     /// The greatest miss.
     pub fn worst(&self, data: &Data<R>, point: &Point<R>) -> Wide {
-        let border = self.border(data, point, tie_breaker::<R>());
+        let border = self.border(data, &self.complementary(data, point));
         greatest(
             [&self.gain, &self.balance, &border]
                 .into_iter()
@@ -272,12 +284,15 @@ impl<R: Real> Misses<R> {
 
     /// The root mean square of the states' misses, and of the others as much again.
     pub fn typical(&self, data: &Data<R>, point: &Point<R>) -> Wide {
+        let balance = data.live.tabulate(|state| {
+            self.balance[state] * discount(wide(point.law[state])).recip().into()
+        });
         let mean_square = |misses: &[R]| {
             let squares: Wide = misses.iter().map(|&miss| wide(miss) * wide(miss)).sum();
             squares / Wide::from(misses.len().max(1) as f64)
         };
-        let border = self.border(data, point, tie_breaker::<R>());
-        f64::root(mean_square(&self.gain) + mean_square(&self.balance) + mean_square(&border))
+        let border = self.border(data, &self.complementary(data, point));
+        f64::root(mean_square(&self.gain) + mean_square(&balance) + mean_square(&border))
     }
 }
 

@@ -32,19 +32,25 @@ pub(crate) use data::{Data, Limit};
 pub(crate) use jacobian::{Change, Jacobian};
 pub(crate) use linear::LinearSolver;
 pub(crate) use live::Live;
-pub(crate) use misses::Misses;
+pub(crate) use misses::{Complementary, Misses};
+
+/// Far below any gain that matters, and far above the root of the [`tie_breaker`].
+const HANDICAP: f64 = 1e-40;
+/// The logarithm at which a probability stops falling. Nothing that is written out depends on it.
+pub(crate) const LOG_NEGLIGIBLE: f64 = -1e7;
 
 /// The unknowns, over the [`Live`] states.
 #[derive(Clone, Debug)]
 pub(crate) struct Point<R: Real> {
-    pub beta: Vec<R::Scale>,
+    /// V. Across a known entry p it can differ by 1/p, so β itself has no format.
+    pub values: Vec<R>,
     /// π, in the [unit](Data::unit). Over a part with no target it sums to 1.
     pub law: Vec<R::Scale>,
     /// h.
     pub gain: R,
     /// θ, for each mean written as a cap or an equality.
     pub multipliers: Vec<R>,
-    /// For each part. One with no target that is no rival is *dormant*: it has no weight, and its β
+    /// For each part. One with no target that is no rival is *dormant*: it has no weight, and its V
     /// only serves to show that it gains less than h.
     pub rivals: Vec<Option<Rival<R>>>,
 }
@@ -65,28 +71,56 @@ pub(crate) struct Rows<R: Real> {
     pub is_held: Vec<bool>,
 }
 
+impl<R: Real> Rows<R> {
+    /// Whether a probability has stopped falling.
+    #[inline]
+    pub fn is_negligible(&self, entry: usize) -> bool {
+        let probability = wide(self.probabilities[entry]);
+        probability.to_f64() == 0.0 && probability.ln() < 0.99 * LOG_NEGLIGIBLE
+    }
+
+    /// 1 for each entry that follows its logit, and 0 for the others.
+    pub fn freedom(&self) -> Vec<f64> {
+        (0..self.is_held.len())
+            .map(|entry| f64::from(!self.is_held[entry] && !self.is_negligible(entry)))
+            .collect()
+    }
+}
+
 impl<R: Real> Point<R> {
-    /// The same point in other digits, of which it keeps those of an `f64`.
+    /// The same point in other digits.
     pub fn converted<S: Real>(&self) -> Point<S> {
-        let scales = |values: &[R::Scale]| values.iter().map(|&value| wide(value).into()).collect();
-        let real = |value: R| S::from(value.rounded());
+        let real = |value: &R| S::narrow(recast::<R, S>(value.widen()));
         let rival = |Rival { mass, gain }| Rival {
-            mass: real(mass),
-            gain: real(gain),
+            mass: real(&mass),
+            gain: real(&gain),
         };
         Point {
-            beta: scales(&self.beta),
-            law: scales(&self.law),
-            gain: real(self.gain),
-            multipliers: self.multipliers.iter().copied().map(real).collect(),
+            values: self.values.iter().map(real).collect(),
+            law: self
+                .law
+                .iter()
+                .map(|&weight| recast::<R, S>(weight))
+                .collect(),
+            gain: real(&self.gain),
+            multipliers: self.multipliers.iter().map(real).collect(),
             rivals: self.rivals.iter().map(|one| one.map(rival)).collect(),
         }
     }
 
-    /// The unknowns that belong to no state, for a point whose β and law are yet to come.
+    /// What a part with no target must gain to have weight. With no total to fill, a tie leaves it empty.
+    pub fn gain_to_beat(&self, data: &Data<R>) -> R {
+        if data.has_rest {
+            self.gain
+        } else {
+            self.gain + HANDICAP.into()
+        }
+    }
+
+    /// The unknowns that belong to no state, for a point whose V and law are yet to come.
     pub fn levels(&self) -> Self {
         Self {
-            beta: Vec::new(),
+            values: Vec::new(),
             law: Vec::new(),
             gain: self.gain,
             multipliers: self.multipliers.clone(),
@@ -125,10 +159,31 @@ pub(crate) fn tie_breaker<R: Real>() -> Wide {
     }
 }
 
+/// A number in other digits, taken over 53 bits at a time.
+fn recast<R: Real, S: Real>(mut rest: R::Scale) -> S::Scale {
+    let pieces = (0..R::BITS.min(S::BITS).div_ceil(f64::MANTISSA_DIGITS)).map(|_| {
+        let piece = wide(rest);
+        rest = rest - piece.into();
+        piece.into()
+    });
+    pieces.sum()
+}
+
 /// A number with the digits of an `f64`, in any range.
 #[inline]
 pub(crate) fn wide(value: impl Field) -> Wide {
     value.into()
+}
+
+/// How much less a change in the logarithm of a probability or a weight matters for its being tiny.
+/// Such a number can then fall to e^(−10¹²) in a few dozen steps, each within a trust radius.
+#[inline]
+pub(crate) fn discount(number: Wide) -> f64 {
+    if number.to_f64() > 1e-19 {
+        1.0
+    } else {
+        ((-number.ln() - 40.0) / 4.0).max(1.0)
+    }
 }
 
 /// The greatest magnitude; infinite if one is not a number.

@@ -114,7 +114,11 @@ impl Walk {
                 jacobian
                     .free_entries(state)
                     .for_each(|(entry, share)| step(self.forward[entry], share));
-                leaks[row] += f64::from(live.moves.range(state).all(|entry| rows.is_held[entry]));
+                leaks[row] += f64::from(
+                    live.moves
+                        .range(state)
+                        .all(|entry| jacobian.freedom[entry] == 0.0),
+                );
             } else {
                 live.moves.range(state).for_each(|entry| {
                     step(self.forward[entry], R::narrow(rows.probabilities[entry]))
@@ -122,10 +126,13 @@ impl Walk {
             }
             let mut unmoved = 0.0;
             for (at, &from) in live.sources.range(state).zip(live.sources.row(state)) {
-                match rows.is_held[live.arriving[at] as usize] && data.is_hard(from as usize) {
-                    true => unmoved += jacobian.reversed(state, at).rounded(),
-                    false => step(self.backward[at], jacobian.reversed(state, at)),
-                }
+                let share = jacobian.reversed(state, at);
+                let [free, held] = match data.is_hard(from as usize) {
+                    true => jacobian.split(live.arriving[at] as usize, share),
+                    false => [Some(share), None],
+                };
+                step(self.backward[at], free.unwrap_or_default());
+                unmoved += held.unwrap_or_default().rounded();
             }
             let ties = if data.turns(state) {
                 [1.0 - firm; 2]

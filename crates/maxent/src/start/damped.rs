@@ -3,7 +3,7 @@
 //! At a known weight that is Sinkhorn's update, and at a free one a step of the power method. All
 //! states move at once and only part of the way, so that a periodic graph does not oscillate.
 
-use maxchain_numerics::{Control, Real, Stop, Wide};
+use maxchain_numerics::{Control, Stop, Wide};
 
 use crate::bellman::Iterate;
 use crate::conditions::{Data, Point, Rival};
@@ -34,7 +34,7 @@ pub(crate) fn first_guess(data: &Data<f64>) -> Point<f64> {
         gain: 0.0,
     };
     Point {
-        beta: live.tabulate(|state| f64::root(law[state])),
+        values: live.tabulate(|state| 0.5 * law[state].ln()),
         law,
         gain: 0.0,
         multipliers: vec![0.0; data.means.len()],
@@ -54,7 +54,7 @@ pub(crate) fn sweep(
     control: &Control,
 ) -> Result<Iterate<f64>, Stop> {
     let settle = |point: &mut Point<f64>, gains: &[f64]| settle(data, point, gains);
-    let mut now = Iterate::settled(data, start, settle);
+    let mut now = Iterate::settled(data, start, false, settle);
     for _ in 0..SWEEPS {
         control.check()?;
         let (gain, balance) = (&now.misses.gain, &now.misses.balance);
