@@ -9,7 +9,7 @@ use crate::validate::{
     PRINT_ROUNDING, bad_probability, check_length, check_shape, check_square, fit_row,
 };
 use crate::words::warn_of_rescaling;
-use crate::{Error, Labels, Labyrinth, limits, objective};
+use crate::{Error, Labels, limits, objective};
 
 /// The matrix `left`·`right`ᵗ, such as H1's exits 1·π_Iᵗ. Both have one value for each state.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,17 +111,18 @@ impl Chain {
         })
     }
 
-    /// The chain of a matrix whose entries a checker has just found to be probabilities, with the
-    /// labyrinth's labels and weights. It spares a large answer one more pass over them.
-    pub fn from_checked(labyrinth: &Labyrinth, matrix: Sparse) -> Result<Self, Error> {
-        check_shape(labyrinth.labels(), &matrix)?;
+    /// The chain of a matrix and a law that a checker has just found to be probabilities. It spares
+    /// a large answer one more pass over them.
+    pub fn from_checked(labels: Labels, matrix: Sparse, law: Vec<f64>) -> Result<Self, Error> {
+        check_shape(&labels, &matrix)?;
+        check_length("stationary weights", law.len(), labels.len())?;
         Ok(Self {
-            labels: labyrinth.labels().clone(),
+            labels,
             destinations: None,
             sparse: matrix,
             rank_one: None,
             hidden: Vec::new(),
-            stationary: Some(labyrinth.weights().shares().to_vec()),
+            stationary: Some(law),
             shared_columns: Vec::new(),
         })
     }

@@ -71,6 +71,9 @@ pub enum Error {
     NotFinite(f64),
     #[error("the move from \"{from}\" to \"{to}\" is not allowed")]
     NotAllowed { from: String, to: String },
+    /// Not bad input: two facts rule each other out, with no need of a solver.
+    #[error("{0}")]
+    Contradiction(String),
     /// A fact is out of range, or means nothing beside another.
     #[error("{0}")]
     Usage(String),

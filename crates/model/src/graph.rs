@@ -79,7 +79,7 @@ impl Graph {
     }
 
     /// Those of this graph's moves that have a positive `prior`, with it.
-    pub(crate) fn weighted_by(&self, prior: &Sparse) -> Result<Self, Error> {
+    pub fn weighted_by(&self, prior: &Sparse) -> Result<Self, Error> {
         let (rows, cols) = (self.moves.rows(), self.moves.cols());
         check_length("rows of the prior", prior.rows(), rows)?;
         check_length("columns of the prior", prior.cols(), cols)?;

@@ -12,6 +12,9 @@ use crate::validate::{
 use crate::words::warn_of_rescaling;
 use crate::{ByState, Error, Labels, Number, limits};
 
+/// Binary entries that are meant to fill a row leave less than this of it.
+const NOTHING_LEFT: f64 = 1e-15;
+
 /// Known entries as (row, column, probability), in any order. What is not listed is 0.
 pub type Entries = Vec<(u32, u32, Number)>;
 
@@ -218,9 +221,13 @@ impl PartialChain {
     /// unknown entries. Together they sum to exactly 1.
     pub fn exact_row(&self, state: usize) -> (Vec<Number>, Number) {
         let row = &self.table.written[self.known().pattern().range(state)];
+        if row.is_empty() {
+            return (Vec::new(), 1.into());
+        }
         let sum = Number::sum(row);
-        if sum == RBig::ONE || (sum < RBig::ONE && self.unknown_in_row(state) > 0) {
-            (row.to_vec(), (RBig::ONE - sum).into())
+        let left = RBig::ONE - &sum;
+        if left.is_zero() || (left.to_f64().value() > NOTHING_LEFT && self.unknown_in_row(state) > 0) {
+            (row.to_vec(), left.into())
         } else {
             let rescaled = row.iter().map(|value| (value.to_ratio() / &sum).into());
             (rescaled.collect(), 0.into())

@@ -63,6 +63,14 @@ impl Reduction {
         &self.weights
     }
 
+    /// The same with other `weights` for the labyrinth, such as those that evidence was made for.
+    pub fn with_weights(mut self, weights: Weights) -> Result<Self, Error> {
+        check_length("weights", weights.len(), self.weights.len())?;
+        let reweighed = |old: Labyrinth| Labyrinth::new(old.graph().clone(), weights.clone());
+        self.labyrinth = self.labyrinth.map(reweighed).transpose()?;
+        Ok(Self { weights, ..self })
+    }
+
     /// L and π̂. `None` if no L was given, so that the answer is [`bernoulli`](Self::bernoulli).
     pub fn labyrinth(&self) -> Option<&Labyrinth> {
         self.labyrinth.as_ref()
