@@ -17,6 +17,7 @@ mod newton;
 mod outcome;
 pub mod parry;
 mod precision;
+pub mod presolve;
 mod restriction;
 mod rivals;
 mod scale;
