@@ -1,12 +1,12 @@
 //! Answers, with their evidence.
 
-use maxchain_feasibility::{Farkas, Flow};
+use maxchain_feasibility::{Farkas, Flow, Proof};
 use maxchain_maxent::Sample;
-use maxchain_model::{Chain, Labels};
-use maxchain_numerics::{Stop, Wide};
+use maxchain_model::{Chain, Labels, Reduction, Softness};
+use maxchain_numerics::{Sparse, Stop, Wide};
 use serde::{Deserialize, Serialize};
 
-use crate::{Certificate, Lazy, Problem, Report, States, Status};
+use crate::{Error, Problem, Report, States, Status};
 
 /// What [`solve`](crate::solve) or [`feasibility`](crate::feasibility) found.
 ///
@@ -17,8 +17,11 @@ pub struct Answer {
     pub(crate) report: Report,
     pub(crate) history: Vec<Sample>,
     pub(crate) labels: Labels,
+    pub(crate) destinations: Labels,
     /// π_E by (4). The evidence is exact for these binary numbers.
     pub(crate) derived_weights: Option<Vec<f64>>,
+    /// With counts or departures, the visits to each state in their unit.
+    pub(crate) visits: Option<Vec<f64>>,
     pub(crate) outcome: Outcome,
 }
 
@@ -62,12 +65,21 @@ pub enum Multipliers {
     },
     /// The right Perron vector φ of a Parry chain's graph.
     Perron(Vec<Wide>),
-    /// Beyond the paper's model, each row's unknown entries are in proportion to exp(V).
+    /// Each row's unknown entries are in proportion to K·exp(V − Σ θ·cost), within their bounds.
     Values {
         /// V, the multiplier of each state's stationarity.
         values: Vec<f64>,
         /// As for [`Scaling`](Self::Scaling).
         raised_by: Option<Flow>,
+        /// V of the states that the presolve added: counted moves, destinations, or a hub.
+        #[serde(default)]
+        added: Vec<f64>,
+        /// The weights that the solver found, for its own states and in its own unit.
+        #[serde(default)]
+        law: Vec<f64>,
+        /// θ of each mean, and then of each pair of moves that detailed balance ties.
+        #[serde(default)]
+        means: Vec<f64>,
     },
 }
 
@@ -85,13 +97,15 @@ pub enum Witness {
         /// The flow.
         flow: Flow,
         /// The (from, to) of the moves that no completion uses, as numbers among all states.
-        forced_zeros: Lazy<Vec<(u32, u32)>>,
+        forced_zeros: Vec<(u32, u32)>,
     },
     /// Every move between hidden states is allowed, so staying put is a completion.
     EveryMove,
-    /// The weights are free, and the graph has a cycle.
+    /// No weight is required, and the graph has a cycle that the bounds allow.
     Cycle,
-    /// Beyond the paper's model: the optimum itself, which meets the constraints to its tolerance.
+    /// An exact flow that meets every hard fact, on the moves of the presolved problem.
+    Circulation(Flow),
+    /// Where no exact verdict is affordable: the optimum itself, which meets the constraints to its tolerance.
     Optimum {
         /// The whole chain.
         chain: Chain,
@@ -105,11 +119,24 @@ pub enum Witness {
 #[non_exhaustive]
 pub struct Refutation {
     /// What is wrong, for people.
-    pub explanation: Lazy<String>,
+    pub explanation: String,
     /// The paper's (u, v, w) over the hidden states, for an overloaded or starved set.
-    pub farkas: Option<Lazy<Farkas>>,
-    /// The function of a [`Certificate::Drift`], over all states.
+    pub farkas: Option<Farkas>,
+    /// The function of a [`Drift`](crate::Certificate::Drift), rounded, over the states.
     pub potential: Option<Vec<f64>>,
+    /// The same exactly, over the states of the presolved problem, with the means' multipliers.
+    pub proof: Option<Proof>,
+}
+
+impl Multipliers {
+    /// log β of each state, added ones last.
+    pub(crate) fn log_beta(&self) -> Vec<f64> {
+        match self {
+            Self::Scaling { log_beta, .. } => log_beta.clone(),
+            Self::Perron(vector) => vector.iter().map(|entry| entry.ln()).collect(),
+            Self::Values { values, added, .. } => [&values[..], added].concat(),
+        }
+    }
 }
 
 impl Outcome {
@@ -140,7 +167,9 @@ impl Answer {
         let labels = problem.labels().clone();
         let mut report = Report {
             model: problem.model(),
-            prior: problem.graph().is_some_and(|graph| graph.prior().is_some()),
+            prior: problem.has_prior(),
+            reversible: problem.facts().reversible,
+            exact: Some(true),
             states: labels.len(),
             hidden_states: labels.len(),
             ..Report::default()
@@ -149,30 +178,39 @@ impl Answer {
             report.hidden_states = table.hidden().len();
             report.rescaled = States::new(&labels, table.rescaled().to_vec());
         }
-        if let crate::model::Softness::Strength(strength) = problem.facts().softness {
+        if let Softness::Strength(strength) = problem.facts().softness {
             report.soft = Some(strength);
         }
-        report.status = outcome.status();
-        if let Outcome::Stopped { why, .. } = &outcome {
-            report.reason = Some(why.to_string());
-        }
-        Self {
+        let answer = Self {
             report,
             history: Vec::new(),
             labels,
+            destinations: problem.destinations().clone(),
             derived_weights: None,
-            outcome,
+            visits: None,
+            outcome: Outcome::Feasible(Witness::Cycle),
+        };
+        answer.ending(outcome)
+    }
+
+    /// Sets the outcome, and the figures that repeat it.
+    pub(crate) fn ending(mut self, outcome: Outcome) -> Self {
+        self.report.status = outcome.status();
+        if let Outcome::Stopped { why, .. } = &outcome {
+            (self.report.reason, self.report.exact) = (Some(why.to_string()), None);
         }
+        Self { outcome, ..self }
+    }
+
+    /// Adds what the paper's hypotheses derive.
+    pub(crate) fn under(mut self, table: &Reduction) -> Self {
+        self.derived_weights = table.derived_weights();
+        self.report.gamma = Some(table.visible_law().gamma);
+        self
     }
 
     pub(crate) fn stopped(problem: &Problem, why: Stop) -> Self {
         Self::new(problem, Outcome::Stopped { why, last: None })
-    }
-
-    pub(crate) fn infeasible(problem: &Problem, what: Certificate, proof: Refutation) -> Self {
-        let mut answer = Self::new(problem, Outcome::Infeasible(proof));
-        answer.report.certificate = Some(what);
-        answer
     }
 
     /// Names the method that ran.
@@ -201,6 +239,11 @@ impl Answer {
         &self.labels
     }
 
+    /// The labels that moves lead to: the states' own, unless the graph is rectangular.
+    pub fn destinations(&self) -> &Labels {
+        &self.destinations
+    }
+
     /// The completed chain, only if it is optimal.
     pub fn chain(&self) -> Option<&Chain> {
         match &self.outcome {
@@ -225,14 +268,46 @@ impl Answer {
     /// What to give [`Options::warm_start`](crate::Options::warm_start) for a nearby problem.
     pub fn warm_start(&self) -> Option<Vec<f64>> {
         match &self.outcome {
-            Outcome::Optimal {
-                multipliers:
-                    Multipliers::Scaling { log_beta: logs, .. }
-                    | Multipliers::Values { values: logs, .. },
-                ..
-            } => Some(logs.clone()),
+            Outcome::Optimal { multipliers, .. } => Some(multipliers.log_beta()),
             _ => None,
         }
+    }
+
+    /// How often each state is left: in the unit of the counts or departures, and otherwise as
+    /// its stationary probability.
+    pub fn visits(&self) -> Option<&[f64]> {
+        let chain = self.chain()?;
+        self.visits.as_deref().or(chain.stationary())
+    }
+
+    /// The flow on each move of an optimal chain, in the unit of the [visits](Self::visits). With
+    /// departures and arrivals this is the scaled matrix.
+    pub fn flows(&self) -> Option<Result<Sparse, Error>> {
+        let visits = self.visits()?;
+        let scaled = |chain: Sparse| {
+            let flows = chain.triplets().map(|(from, _, share)| visits[from as usize] * share);
+            Sparse::new(chain.pattern().clone(), flows.collect())
+        };
+        Some(self.chain()?.to_sparse().map(scaled).map_err(Error::from))
+    }
+
+    /// The row and column factors u and v of a graph whose every sum was given: the
+    /// [flow](Self::flows) is u(d) K(d, e) v(e) wherever it is not forced to zero, with K the prior
+    /// as it was given, or 1. Their logarithms are in the [multipliers](Multipliers::Scaling), for
+    /// when they do not fit an `f64`.
+    pub fn scaling_vectors(&self) -> Option<[Vec<f64>; 2]> {
+        let Outcome::Optimal {
+            multipliers: Multipliers::Scaling { log_alpha, log_beta, .. },
+            chain,
+        } = &self.outcome
+        else {
+            return None;
+        };
+        let visits = self.visits().filter(|_| !self.report.model.is_table() && !self.report.reversible)?;
+        let rows = visits.iter().zip(log_alpha).map(|(visits, log)| (visits.ln() + log).exp());
+        let arrivals = chain.advance(visits).into_iter().zip(log_beta);
+        let columns = arrivals.map(|(arrivals, log)| if arrivals > 0.0 { log.exp() } else { 0.0 });
+        Some([rows.collect(), columns.collect()])
     }
 
     /// The (from, to) of the moves forced to zero. For a chain these are its stored zeros in rows
@@ -240,10 +315,10 @@ impl Answer {
     pub fn forced_zeros(&self) -> Vec<(u32, u32)> {
         match &self.outcome {
             _ if self.report.forced_zeros.unwrap_or(0) == 0 => Vec::new(),
-            Outcome::Feasible(Witness::Flow { forced_zeros, .. }) => forced_zeros.to_vec(),
+            Outcome::Feasible(Witness::Flow { forced_zeros, .. }) => forced_zeros.clone(),
             Outcome::Optimal { chain, .. } | Outcome::Feasible(Witness::Optimum { chain, .. }) => {
                 let is_visited = |state: u32| {
-                    let law = chain.stationary();
+                    let law = self.visits.as_deref().or(chain.stationary());
                     law.is_none_or(|law| law[state as usize] > 0.0)
                 };
                 let entries = chain.sparse_part().triplets();

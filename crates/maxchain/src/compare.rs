@@ -27,17 +27,18 @@ pub struct Comparison {
     pub reason: Option<String>,
 }
 
-/// Solves `problem` by every method that applies. [`Options::method`] is not used.
+/// Solves `problem` by each of [`Options::methods`], or by every method that applies.
 pub fn compare(problem: &Problem, options: &Options) -> Result<Comparison, Error> {
     let (mut runs, mut skipped) = (Vec::new(), Vec::new());
     let mut interruption = None;
-    for method in Method::ALL {
+    let is_asked = |method: &Method| options.methods.is_empty() || options.methods.contains(method);
+    for method in Method::ALL.into_iter().filter(is_asked) {
         let options = Options {
             method,
             ..options.clone()
         };
         let answer = match solve(problem, &options) {
-            Err(Error::Inapplicable(_)) => continue,
+            Err(Error::Inapplicable(_)) if options.methods.is_empty() => continue,
             other => other?,
         };
         match answer.outcome {

@@ -52,9 +52,8 @@ impl From<maxchain_dynamics::Error> for Error {
     }
 }
 
-/// Refuses with `message` unless the call `is_sound`.
-pub(crate) fn require(is_sound: bool, message: &str) -> Result<(), Error> {
-    is_sound
-        .then_some(())
-        .ok_or_else(|| Error::Usage(message.into()))
+/// Refuses a `setting` that breaks its `rule`, unless it `is_sound`.
+pub(crate) fn require(is_sound: bool, setting: crate::Setting, rule: &str) -> Result<(), Error> {
+    let refusal = || Error::Usage(format!("{setting} {rule}"));
+    is_sound.then_some(()).ok_or_else(refusal)
 }

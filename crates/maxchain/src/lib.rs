@@ -18,7 +18,7 @@
 //!
 //! | To | Call |
 //! | --- | --- |
-//! | complete a chain | [`solve`] |
+//! | complete a chain | [`solve`], [`solve_many`] |
 //! | learn whether a completion exists | [`feasibility`] |
 //! | recheck a saved answer | [`verify`] |
 //! | race the methods | [`compare`] |
@@ -31,29 +31,38 @@
 //! The library never prints: it speaks through the `log` crate.
 
 mod answer;
+mod certificate;
 mod compare;
 mod error;
-mod kinds;
-mod lazy;
+mod explain;
+mod figures;
+mod named;
+mod optimum;
 mod options;
 mod picture;
+mod prepared;
+mod recheck;
 mod report;
 mod save;
+mod softness;
 mod solve;
 mod stored;
+mod verdict;
 mod verify;
+mod whole_chain;
 mod words;
 
 pub use answer::{Answer, Multipliers, Outcome, Refutation, Witness};
+pub use certificate::{Attainable, Certificate, Change, Culprit, Fact};
 pub use compare::{Comparison, compare};
 pub use error::Error;
-pub use lazy::{Lazy, States};
+pub use named::{Moves, States};
 pub use maxchain_dynamics as dynamics;
 pub use maxchain_dynamics::{
     Analysis, AnalysisOptions, Construction, Estimate, SimulationOptions, analyze, estimate,
     observed, simulate,
 };
-pub use maxchain_feasibility::{Backend, Farkas, Flow, Test};
+pub use maxchain_feasibility::{Backend, Farkas, Flow, Proof, Test};
 pub use maxchain_maxent::{Method, Sample};
 pub use maxchain_model::{
     Assume, Chain, Graph, IntoNumber, Labels, Labyrinth, Model, Number, PartialChain, Problem,
@@ -63,9 +72,9 @@ pub use maxchain_numerics::{Control, Pattern, Progress, Sparse, Stop, Wide};
 pub use nalgebra;
 pub use nalgebra_sparse;
 pub use options::Options;
-pub use report::{Achieved, Certificate, Report, Shift, Status};
+pub use report::{Achieved, Binding, Mean, Report, Shift, Status, Validation};
 pub use save::{Batch, Format};
-pub use solve::{feasibility, solve, system};
+pub use solve::{feasibility, solve, solve_many, system};
 pub use verify::verify;
 
 /// Readers and writers of the files that the program takes.

@@ -1,13 +1,16 @@
 //! How to do the work.
 
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use maxchain_feasibility::{Backend, Test};
 use maxchain_maxent::{Method, Settings};
 use maxchain_numerics::{Control, parallel};
 
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
 use crate::error::require;
-use crate::{Error, Problem};
+use crate::{Error, Problem, Setting};
 
 /// More threads than this is taken for a slip.
 const MOST_THREADS: usize = 4096;
@@ -19,6 +22,10 @@ pub struct Options {
     pub method: Method,
     /// The residual and gap to meet. The default is 1e-10, or 1e-6 for [`Method::Conic`].
     pub tolerance: Option<f64>,
+    /// Stops a solve after this many sweeps and steps.
+    pub max_iterations: Option<usize>,
+    /// The methods that [`compare`](crate::compare) runs. Empty is every one that applies.
+    pub methods: Vec<Method>,
     /// How [`feasibility`](crate::feasibility) reaches its verdict.
     pub test: Test,
     /// The solver behind [`Test::Lp`] and [`Test::Farkas`].
@@ -38,7 +45,7 @@ pub struct Options {
 impl Options {
     /// Sets the time limit from a number of seconds. Infinity is no limit.
     pub fn with_seconds(mut self, seconds: f64) -> Result<Self, Error> {
-        require(seconds >= 0.0, "--time-limit must be 0 or more seconds")?;
+        require(seconds >= 0.0, Setting::TimeLimit, "must be 0 or more seconds")?;
         self.time_limit = Duration::try_from_secs_f64(seconds).ok();
         Ok(self)
     }
@@ -47,7 +54,7 @@ impl Options {
     pub fn with_test(mut self, test: Test, backend: Option<Backend>) -> Result<Self, Error> {
         require(
             test != Test::Flow || backend.is_none(),
-            "--backend is for --method lp or farkas",
+            Setting::Backend, "is for the tests lp and farkas",
         )?;
         self.test = if test == Test::Auto && backend.is_some() {
             Test::Lp
@@ -63,12 +70,12 @@ impl Options {
         require(
             self.tolerance
                 .is_none_or(|tolerance| tolerance > 0.0 && tolerance < 1.0),
-            "--tolerance must lie between 0 and 1",
+            Setting::Tolerance, "must lie between 0 and 1",
         )?;
         require(
             self.threads
                 .is_none_or(|threads| (1..=MOST_THREADS).contains(&threads)),
-            "--threads must be from 1 to 4096",
+            Setting::Threads, "must be from 1 to 4096",
         )
     }
 
@@ -88,7 +95,7 @@ impl Options {
         Settings {
             method: self.method,
             tolerance: self.tolerance,
-            control: control.clone(),
+            control: control.clone().with_iteration_limit(self.max_iterations),
             warm_start: self.warm_start.clone(),
         }
     }
@@ -125,13 +132,9 @@ impl Options {
         let control = self.start_clock();
         let is_large = parallel::is_large(states.saturating_mul(states));
         match self.threads {
-            Some(threads) if is_large && !is_pool_of(threads) => rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .build()
-                .map_err(|cause| Error::Usage(format!("cannot start {threads} threads: {cause}")))?
-                .install(|| job(&control)),
+            Some(threads) if is_large && !is_pool_of(threads) => pool(threads)?.install(|| job(&control)),
             // From inside the pool, each parallel step starts without putting this thread to sleep.
-            _ if parallel::is_large(known_moves.max(4 * states)) => rayon::scope(|_| job(&control)),
+            _ if parallel::is_large(known_moves.max(states.saturating_mul(4))) => rayon::scope(|_| job(&control)),
             _ => job(&control),
         }
     }
@@ -140,4 +143,18 @@ impl Options {
 /// Whether this thread already belongs to a pool of that size. Asking starts no pool.
 fn is_pool_of(threads: usize) -> bool {
     rayon::current_thread_index().is_some() && rayon::current_num_threads() == threads
+}
+
+/// A pool of that size. The last one is kept, so that a sweep starts its threads once.
+fn pool(threads: usize) -> Result<Arc<ThreadPool>, Error> {
+    static KEPT: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+    let (mut kept, process) = (KEPT.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    // A forked process has its parent's pool, but none of its threads.
+    std::mem::forget(kept.take_if(|kept| kept.0 != process));
+    if let Some((_, pool)) = kept.as_ref().filter(|kept| kept.1.current_num_threads() == threads) {
+        return Ok(pool.clone());
+    }
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    let pool = pool.map_err(|cause| Error::Usage(format!("cannot start {threads} threads: {cause}")))?;
+    Ok(kept.insert((process, Arc::new(pool))).1.clone())
 }

@@ -3,7 +3,6 @@
 use maxchain_formats::picture::{self, Imbalance, Series};
 use maxchain_numerics::{Control, Sparse};
 
-use crate::kinds::Reduced;
 use crate::{Answer, Certificate, Comparison, Error, Problem};
 
 impl Answer {
@@ -14,6 +13,9 @@ impl Answer {
         if self.labels != *problem.labels() {
             return Err(mismatch());
         }
+        if self.destinations != self.labels {
+            return Ok(None);
+        }
         let given = problem.table().map(|table| table.known());
         if let Some(picture) = self.heat_map(given) {
             return Ok(Some(picture));
@@ -22,7 +24,10 @@ impl Answer {
         let Some((states, neighbours)) = certificate.and_then(Certificate::sets) else {
             return Ok(None);
         };
-        let labyrinth = Reduced::labyrinth_of(problem, &Control::default())?;
+        let labyrinth = match crate::solve::labyrinth(problem, &Control::default()) {
+            Err(Error::Inapplicable(_)) => return Ok(None),
+            other => other?.0,
+        };
         let imbalance = Imbalance {
             states: &states.positions(labyrinth.labels()).ok_or_else(mismatch)?,
             neighbours: &neighbours
@@ -36,7 +41,7 @@ impl Answer {
     /// The chain as SVG, if there is one. The positive entries of `given` are drawn as known.
     pub fn heat_map(&self, given: Option<&Sparse>) -> Option<String> {
         let is_forced = self.report.forced_zeros != Some(0);
-        Some(picture::heat_map(self.chain()?, given, is_forced))
+        Some(picture::heat_map(self.chain().filter(|_| self.destinations == self.labels)?, given, is_forced))
     }
 }
 

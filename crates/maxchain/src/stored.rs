@@ -31,7 +31,9 @@ struct Stored<'a> {
     report: Cow<'a, Report>,
     history: Cow<'a, [Sample]>,
     labels: Labels,
+    destinations: Option<Labels>,
     derived_weights: Option<Cow<'a, [f64]>>,
+    visits: Option<Cow<'a, [f64]>>,
     outcome: Cow<'a, Outcome>,
 }
 
@@ -61,7 +63,9 @@ impl Serialize for Answer {
             report: Cow::Borrowed(&self.report),
             history: Cow::Borrowed(&self.history),
             labels: self.labels.clone(),
+            destinations: (self.destinations != self.labels).then(|| self.destinations.clone()),
             derived_weights: self.derived_weights.as_deref().map(Cow::Borrowed),
+            visits: self.visits.as_deref().map(Cow::Borrowed),
             outcome: Cow::Borrowed(&self.outcome),
         };
         stored.serialize(serializer)
@@ -76,12 +80,14 @@ impl<'de> Deserialize<'de> for Answer {
             Outcome::Optimal { chain, .. } | Outcome::Feasible(Witness::Optimum { chain, .. }) => {
                 chain.states() == states
             }
-            Outcome::Feasible(Witness::Flow { forced_zeros, .. }) => forced_zeros
-                .iter()
-                .all(|&(from, to)| (from.max(to) as usize) < states),
+            Outcome::Feasible(Witness::Flow { forced_zeros, .. }) => {
+                let destinations = stored.destinations.as_ref().map_or(states, Labels::len);
+                let fits = |&(from, to): &(u32, u32)| (from as usize) < states && (to as usize) < destinations;
+                forced_zeros.iter().all(fits)
+            }
             _ => true,
         };
-        if !has_labels {
+        if !has_labels || stored.visits.as_ref().is_some_and(|visits| visits.len() != states) {
             return Err(D::Error::custom(
                 "the evidence does not have one state for each label",
             ));
@@ -89,8 +95,10 @@ impl<'de> Deserialize<'de> for Answer {
         Ok(Self {
             report: stored.report.into_owned(),
             history: stored.history.into_owned(),
+            destinations: stored.destinations.unwrap_or_else(|| stored.labels.clone()),
             labels: stored.labels,
             derived_weights: stored.derived_weights.map(Cow::into_owned),
+            visits: stored.visits.map(Cow::into_owned),
             outcome: stored.outcome.into_owned(),
         })
     }

@@ -1,11 +1,11 @@
-//! Answers in words. Options are named as the command line spells them.
+//! Answers in words.
 
 use std::fmt;
 
 use maxchain_model::words::{counted, figure, nats, rounded, write_columns, write_summary};
 use maxchain_numerics::Stop;
 
-use crate::{Answer, Certificate, Comparison, Method, Model, Outcome, Report, States};
+use crate::{Answer, Assume, Certificate, Comparison, Fact, Method, Model, Outcome, Report, Setting, States};
 
 /// How many moves a note spells out.
 const SHOWN: usize = 5;
@@ -31,25 +31,52 @@ impl Report {
             add("h(Z)", self.h_z.map(figure));
             add("H′", self.h_prime.map(figure));
         }
+        if self.prior || self.total.is_some() && self.model != Model::Margins {
+            let from = if self.prior { "prior" } else { "uniform walk" };
+            let distance = |objective| format!("{} nats a step from the {from}", figure(objective));
+            add("objective", self.objective.map(distance));
+        }
+        add("all visits", self.total.map(figure));
+        for mean in &self.means {
+            let [achieved, limit] = [mean.achieved, mean.limit].map(figure);
+            let price = mean.multiplier.map_or("at the edge of the possible".into(), |theta| format!("multiplier {}", figure(theta)));
+            add("mean", Some(format!("{} is {achieved} ({} {limit}), {price}", mean.cost, mean.relation.symbol())));
+        }
+        if let Some(binding) = &self.binding {
+            let shown = |moves: &crate::Moves| (!moves.0.is_empty()).then(|| moves.to_string());
+            let [least, greatest] = [&binding.at_least, &binding.at_greatest].map(shown);
+            add("bounds", (least.is_none() && greatest.is_none()).then(|| "none binds".into()));
+            add("at their least", least);
+            add("at their greatest", greatest);
+        }
+        if let Some((strength, found)) = self.soft.zip(self.validation.as_ref()) {
+            let [error, of_mean] = [found.error, found.error_of_mean].map(|error| rounded(error, 3));
+            add("softness λ", Some(figure(strength)));
+            add("held-out error", Some(format!("{error}, against {of_mean} for the plain mean ({})", counted(found.held_out, "value"))));
+        }
         let bracket = |[lower, upper]: [f64; 2]| format!("between {lower} and {upper}");
         add("Perron root", self.perron_root.map(bracket));
         if let Some(achieved) = &self.achieved {
             let distance = figure(achieved.divergence);
             add(
                 "distance",
-                Some(format!("{distance} nats from the wanted weights")),
+                Some(format!("{distance} nats from the wanted values")),
             );
             let names = std::iter::once("moved most").chain(std::iter::repeat(""));
             for (shift, name) in achieved.moved_most.iter().zip(names) {
                 let (wanted, achieved) = (figure(shift.wanted), figure(shift.achieved));
+                let onward = shift.to.as_ref().map_or(String::new(), |to| format!(" to {to:?}"));
                 add(
                     name,
-                    Some(format!("{:?}: {wanted} → {achieved}", shift.state)),
+                    Some(format!("{:?}{onward}: {wanted} → {achieved}", shift.state)),
                 );
             }
         }
         add("residual", self.residual.map(miss));
         add("gap", self.gap.map(miss));
+        add("error", self.error.map(|error| format!("at most {} of each entry", miss(error))));
+        let verdict = |is_exact| if is_exact { "exact" } else { "holds to the tolerance" };
+        add("verdict", self.exact.map(|is_exact| verdict(is_exact).into()));
         add(
             "forced zeros",
             self.forced_zeros.map(|count| count.to_string()),
@@ -76,38 +103,52 @@ impl Answer {
         match &self.outcome {
             Outcome::Optimal { .. } | Outcome::Feasible(_) => None,
             Outcome::Infeasible(proof) => {
-                Some(format!("{}\n{}", *proof.explanation, self.way_forward()))
+                let words = format!("{}\n{}", proof.explanation, self.way_forward());
+                Some(words.trim_end().into())
             }
             Outcome::Stopped { why, .. } => Some(format!("{why}{}", self.way_to_finish(why))),
         }
     }
 
-    fn way_forward(&self) -> &'static str {
-        match self.report.model {
-            Model::Labyrinth => {
-                "--stay lets every state stay put, which meets any weights; \
-                 --soft 100 keeps the moves and comes near the weights."
+    fn way_forward(&self) -> String {
+        let report = &self.report;
+        let [auto, stay, h1, none] = [Setting::SoftAuto, Setting::Stay, Setting::Assume(Assume::H1), Setting::Assume(Assume::None)];
+        let names = |kinds: &[Fact]| match &report.certificate {
+            Some(Certificate::Drift { facts, .. }) => facts.iter().any(|one| kinds.contains(&one.fact)),
+            _ => false,
+        };
+        let has_sets = report.certificate.as_ref().is_some_and(|found| found.sets().is_some());
+        let is_about_visits = has_sets || names(&[Fact::Weight, Fact::Count, Fact::Departures, Fact::Arrivals]);
+        match report.model {
+            Model::Parry | Model::Soft if !names(&[Fact::Bound, Fact::Floor, Fact::Mean]) && !report.reversible => {
+                format!("If moves go both ways, {} adds their reverses.", Setting::Undirected)
             }
-            Model::Paper => {
+            _ if !is_about_visits || report.soft.is_some() => String::new(),
+            Model::Labyrinth if has_sets => format!(
+                "{auto} keeps the moves and comes near the weights; if a state can wait a step, {stay} meets any weights."
+            ),
+            Model::Paper if has_sets => format!(
                 "A ? on the diagonal, or a self-loop in L, lets a hidden state stay put, and with one for each there is always a completion; \
-                 --assume h1 drops H2, which fixes these weights and cannot be tested."
-            }
-            Model::Parry | Model::Soft => "--undirected or --stay would add cycles.",
-            Model::H1 => "Leave some weights out of --known-weights, or try --assume none.",
-            _ => "Leave some weights out of --known-weights, or write ? for more entries.",
+                 {h1} drops H2, which fixes these weights and cannot be tested."
+            ),
+            Model::Paper => format!("{h1} drops H2, which fixes these weights and cannot be tested."),
+            Model::H1 => format!("Leave some of these out, come near them with {auto}, or try {none}."),
+            Model::None => format!("Leave some of these out, come near them with {auto}, or write ? for more entries."),
+            Model::Margins => format!("{auto} keeps the departures and comes near the arrivals."),
+            Model::Counts => format!("Measured counts seldom agree exactly: {auto} comes near them."),
+            _ => format!("{auto} comes near the weights."),
         }
     }
 
-    fn way_to_finish(&self, why: &Stop) -> &'static str {
+    fn way_to_finish(&self, why: &Stop) -> String {
         let is_slower = ["alpha-beta", "conic", "lp", "farkas"].contains(&&*self.report.method);
-        let has_faster = is_slower && !matches!(self.report.model, Model::H1 | Model::None);
         match why {
-            Stop::Cancelled => "",
-            _ if has_faster => "; try --method auto",
+            Stop::Cancelled => String::new(),
+            _ if is_slower => format!("; try {}", Setting::Method("auto")),
             Stop::Stalled(_) if self.report.residual.is_some() => {
-                "; a looser --tolerance may accept the last iterate"
+                format!("; a looser {} may accept the last iterate", Setting::Tolerance)
             }
-            _ => "",
+            _ => String::new(),
         }
     }
 
@@ -115,7 +156,7 @@ impl Answer {
     pub fn notes(&self) -> Vec<String> {
         let (report, mut notes) = (&self.report, Vec::new());
         if report.rounded {
-            notes.push("the weights balance only up to rounding: some were raised, by at most one part in 10¹²".into());
+            notes.push("the facts agree only up to rounding: some numbers were moved, by at most one part in 10¹²".into());
         }
         notes.extend(self.forced_note());
         if !report.zero_weight.is_empty() && report.certificate.is_none() {
@@ -125,14 +166,23 @@ impl Answer {
             );
             let cause = match report.model {
                 Model::Labyrinth | Model::Paper => "given weight 0, so never entered",
-                Model::Parry => "outside the part of greatest Perron root, so left with weight 0",
+                Model::Margins => "with no departures",
+                _ if report.total.is_some() => "left with no traffic, by a count of 0 or because no counted cycle passes there",
+                Model::Parry if report.perron_root.is_some() => "outside the part of greatest Perron root, so left with weight 0",
                 _ => "never visited by the optimum",
             };
             notes.push(format!("{count} {cause}: {states}"));
         }
+        if !report.unreached.is_empty() {
+            let (count, states) = (counted(report.unreached.len(), "state"), &report.unreached);
+            notes.push(format!("no count reaches a part of {count}, whose traffic is not known and is given as 0: {states}"));
+        }
+        if report.validation.as_ref().is_some_and(|found| found.error >= found.error_of_mean) {
+            notes.push("the fit predicts held-out values no better than their mean does, so do not trust it where nothing was measured".into());
+        }
         if let Some(ties) = report.ties {
             notes.push(format!(
-                "{ties} separate parts tie for the greatest entropy rate; any mixture of them does as well"
+                "{ties} separate parts tie for the greatest entropy rate; they share the weight equally, and any mixture of them does as well"
             ));
         }
         if report.reducible == Some(true) {
@@ -148,12 +198,11 @@ impl Answer {
         } else {
             ""
         };
-        let mut note = format!("the weights force {}{of} to zero", counted(count, "move"));
+        let mut note = format!("the facts force {}{of} to zero", counted(count, "move"));
         let moves = self.forced_zeros();
         // Otherwise some of these merely underflowed.
         if moves.len() == count {
-            let label = |state: u32| self.labels.get(state as usize);
-            let words = |&(from, to): &(u32, u32)| format!("{:?} → {:?}", label(from), label(to));
+            let words = |&(from, to): &(u32, u32)| format!("{:?} → {:?}", self.labels.get(from as usize), self.destinations.get(to as usize));
             let shown: Vec<_> = moves.iter().take(SHOWN).map(words).collect();
             note += &format!(": {}", shown.join(", "));
             if count > SHOWN {

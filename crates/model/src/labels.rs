@@ -89,16 +89,7 @@ impl Labels {
 
     /// Some states in words: the first few labels, quoted, and how many more there are.
     pub fn list(&self, states: &[u32]) -> String {
-        const SHOWN: usize = 8;
-        let shown: Vec<_> = states
-            .iter()
-            .take(SHOWN)
-            .map(|&state| format!("{:?}", self.get(state as usize)))
-            .collect();
-        match states.len().saturating_sub(SHOWN) {
-            0 => shown.join(", "),
-            more => format!("{} and {more} more", shown.join(", ")),
-        }
+        crate::words::listed(states.iter().map(|&state| format!("{:?}", self.get(state as usize))))
     }
 }
 

@@ -1,6 +1,6 @@
 //! From a partial chain to its labyrinth under H1 and H2, and back to the whole chain.
 
-use maxchain_numerics::{Control, Pattern, Sparse, compensated_sum};
+use maxchain_numerics::{Control, Pattern, Sparse, compensated_sum, pick};
 
 use crate::objective::{self, Entropies};
 use crate::validate::check_length;
@@ -56,6 +56,12 @@ impl Reduction {
     /// π, over all states.
     pub fn stationary(&self) -> &[f64] {
         &self.stationary
+    }
+
+    /// π_E, if it comes from (4).
+    pub fn derived_weights(&self) -> Option<Vec<f64>> {
+        let derived = || pick(&self.stationary, self.partial.hidden()).collect();
+        (!self.partial.visible().is_empty()).then(derived)
     }
 
     /// π̂, over the hidden states.

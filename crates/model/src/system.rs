@@ -3,11 +3,13 @@
 //! With ℓ states counted from 0, p holds P̂ column by column: P̂(t, s) is p[t + sℓ]. The solvers
 //! never form this system; they use [`Labyrinth::transport`], which has the allowed moves alone.
 
-use maxchain_numerics::Sparse;
+use std::sync::Arc;
+
+use maxchain_numerics::{Pattern, Sparse};
 use nalgebra::DVector;
 use nalgebra_sparse::CsrMatrix;
 
-use crate::{Error, Labyrinth, limits};
+use crate::{Error, Labels, Labyrinth, limits};
 
 /// The constraints (12), (13) and (14). `nalgebra::DMatrix::from(&system.d)` gives a dense copy.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +24,12 @@ pub struct System {
     pub d: CsrMatrix<f64>,
     /// The paper's b: 1, then π̂, then 0.
     pub rhs: DVector<f64>,
+    /// The ℓ states. P̂(t, s) is p[t + sℓ], counting from 0.
+    pub labels: Labels,
+    /// The chain's own P(t, s) is `gamma` times P̂(t, s). It is 1 for a graph.
+    pub gamma: f64,
+    /// The allowed moves. C forces the other unknowns to 0.
+    pub moves: Arc<Pattern>,
 }
 
 impl System {
@@ -43,6 +51,6 @@ impl System {
         let [a, b, c, d] = [0..n, n..2 * n, 2 * n..3 * n, 0..3 * n]
             .map(|rows| CsrMatrix::from(&Sparse::from_sorted_rows(n * n, rows.map(row))));
         let rhs = DVector::from_vec([&vec![1.0; n], weights, &vec![0.0; n]].concat());
-        Ok(Self { a, b, c, d, rhs })
+        Ok(Self { a, b, c, d, rhs, labels: labyrinth.labels().clone(), gamma: 1.0, moves: moves.clone() })
     }
 }

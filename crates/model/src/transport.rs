@@ -97,7 +97,7 @@ impl Transport {
 
     /// Whether rows and columns are the same states with the same weights, as in a labyrinth.
     pub fn is_stationary(&self) -> bool {
-        self.supply.same_as(&self.demand)
+        self.supply == self.demand
     }
 
     /// Whether the problem is its own transpose and has no prior, so that its answer is reversible.

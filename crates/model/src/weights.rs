@@ -1,6 +1,7 @@
 //! Weights up to scale, held exactly.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use dashu_int::ops::Gcd;
 use dashu_int::{IBig, UBig};
@@ -12,10 +13,10 @@ use crate::{Error, Number, limits};
 /// Weights that are not negative and not all zero. Cheap to clone.
 ///
 /// Verdicts are decided on the [exact](Self::exact) integers; solvers read the [shares](Self::shares).
-#[derive(Clone, Debug, PartialEq)]
-pub struct Weights(Arc<Inner>);
+#[derive(Clone, Debug)]
+pub struct Weights(Arc<Inner>, f64);
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 struct Inner {
     exact: Integers,
     total: IBig,
@@ -44,7 +45,9 @@ impl Weights {
 
     /// Exact decimals, fractions or binary numbers.
     pub fn from_numbers(numbers: &[Number]) -> Result<Self, Error> {
-        Self::from_integers(common_unit(numbers)?)
+        let started = Instant::now();
+        let made = Self::from_integers(common_unit(numbers)?)?;
+        Ok(Self(made.0, started.elapsed().as_secs_f64()))
     }
 
     /// Whole counts.
@@ -73,7 +76,7 @@ impl Weights {
             total,
             shares,
             least_share,
-        })))
+        }), 0.0))
     }
 
     /// The number of states.
@@ -108,8 +111,15 @@ impl Weights {
         self.0.exact.is_positive(state)
     }
 
-    /// Whether the two are exactly equal; immediate for clones.
-    pub(crate) fn same_as(&self, other: &Self) -> bool {
+    /// How long it took to bring them to one unit. A report counts that as part of the work.
+    pub fn seconds(&self) -> f64 {
+        self.1
+    }
+}
+
+/// Immediate for clones.
+impl PartialEq for Weights {
+    fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.0.exact == other.0.exact
     }
 }

@@ -42,6 +42,7 @@ type Observer = Arc<dyn Fn(Progress) + Send + Sync>;
 #[derive(Clone, Default)]
 pub struct Control {
     deadline: Option<Instant>,
+    iteration_limit: Option<usize>,
     cancelled: Arc<AtomicBool>,
     observer: Option<Observer>,
 }
@@ -52,6 +53,18 @@ impl Control {
     pub fn with_time_limit(mut self, limit: Duration) -> Self {
         self.deadline = Instant::now().checked_add(limit);
         self
+    }
+
+    /// Asks a solver to stop after so many of its iterations. Inner loops are not counted.
+    #[must_use]
+    pub fn with_iteration_limit(mut self, limit: Option<usize>) -> Self {
+        self.iteration_limit = limit;
+        self
+    }
+
+    /// The limit on a solver's iterations, if there is one.
+    pub fn iteration_limit(&self) -> Option<usize> {
+        self.iteration_limit
     }
 
     /// Calls `observer` at each step of each stage.

@@ -128,7 +128,9 @@ impl Limits<'_> {
                         (Some(weight), _) => offset.add(weight * fixed),
                         // The exits of a hidden state are one move, to the lump.
                         (None, Some(place)) if fixed != 0.0 => {
-                            costs.push((moves.range(place).end as u32 - 1 - u32::from(self.has_hub(moves)), binary(fixed / stay)));
+                            let lump = self.frame.fixed_part().map_or(0, |part| part.0.hidden().len());
+                            let exit = moves.find(place, lump).map(|exit| (exit as u32, binary(fixed / stay)));
+                            costs.extend(exit);
                         }
                         _ => {}
                     }
@@ -137,10 +139,6 @@ impl Limits<'_> {
         }
         costs.retain(|cost| cost.1.sign().is_ne());
         (costs, offset.value())
-    }
-
-    fn has_hub(&self, moves: &Pattern) -> bool {
-        self.frame.fixed_part().is_some_and(|part| moves.rows() > part.0.hidden().len() + 1)
     }
 
     fn entry(&self, moves: &Pattern, from: u32, to: u32) -> Option<usize> {

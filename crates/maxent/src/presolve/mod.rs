@@ -338,6 +338,12 @@ impl Presolved {
         }
     }
 
+    /// The user's states among some `states` of the constraints.
+    pub fn states(&self, states: &[u32]) -> Vec<u32> {
+        let own = states.iter().filter(|&&state| (state as usize) < self.moves.rows());
+        own.filter_map(|&state| self.frame.state(state)).collect()
+    }
+
     /// The user's value of a mean, from its value in the constraints.
     pub fn mean_of(&self, mean: usize, value: f64) -> Option<f64> {
         let [offset, factor] = self.mean_units.get(mean)?;

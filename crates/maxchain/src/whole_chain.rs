@@ -7,7 +7,7 @@ use maxchain_numerics::Pattern;
 const LEAST_WEIGHT: f64 = 1e-290;
 
 /// The worst relative miss of a row sum, or of the stationarity of `law`, at one state.
-pub(super) fn residual(chain: &Chain, law: &[f64]) -> f64 {
+pub(crate) fn residual(chain: &Chain, law: &[f64]) -> f64 {
     let sums = chain.apply(&vec![1.0; chain.states()]);
     let states = law.iter().zip(sums).zip(chain.advance(law));
     states
@@ -23,7 +23,7 @@ pub(super) fn residual(chain: &Chain, law: &[f64]) -> f64 {
 ///
 /// Such a chain has no transient state, so it is enough that all states reach the first, or that
 /// the first reaches all.
-pub(super) fn is_irreducible(moves: &Pattern, used: impl Fn(usize) -> bool) -> bool {
+pub(crate) fn is_irreducible(moves: &Pattern, used: impl Fn(usize) -> bool) -> bool {
     let states = moves.rows();
     // Where neighbours are numbered near one another, one entry a row is the proof.
     let leads_back = |state: usize| {

@@ -1,55 +1,11 @@
-//! Values that cost nothing until they are read.
+//! Lists of states and of moves, which are given by label.
 
 use std::borrow::Cow;
 use std::fmt;
-use std::ops::Deref;
-use std::sync::{Arc, LazyLock};
 
-use maxchain_model::Labels;
+use maxchain_model::words::listed;
+use maxchain_model::{Labels, Problem};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-type Recipe<T> = Box<dyn FnOnce() -> T + Send>;
-
-/// A value that is worked out when it is first dereferenced or saved.
-pub struct Lazy<T>(Arc<LazyLock<T, Recipe<T>>>);
-
-impl<T> Lazy<T> {
-    pub(crate) fn new(make: impl FnOnce() -> T + Send + 'static) -> Self {
-        Self(Arc::new(LazyLock::new(Box::new(make))))
-    }
-}
-
-impl<T> Deref for Lazy<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T> Clone for Lazy<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<T: fmt::Debug> fmt::Debug for Lazy<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        T::fmt(self, f)
-    }
-}
-
-impl<T: Serialize> Serialize for Lazy<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        T::serialize(self, serializer)
-    }
-}
-
-impl<'de, T: Deserialize<'de> + Send + 'static> Deserialize<'de> for Lazy<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        T::deserialize(deserializer).map(|value| Self::new(move || value))
-    }
-}
 
 /// Some states. They serialise as their labels, and display as the first few.
 #[derive(Clone)]
@@ -116,5 +72,21 @@ impl<'de> Deserialize<'de> for States {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let labels = Labels::deserialize(deserializer)?;
         Ok(Self::new(&labels, (0..labels.len() as u32).collect()))
+    }
+}
+
+/// Some moves. They serialise as pairs of labels, and display as the first few.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Moves(pub Vec<[String; 2]>);
+
+impl Moves {
+    pub(crate) fn new(problem: &Problem, moves: Vec<(u32, u32)>) -> Self {
+        Self(moves.into_iter().map(|(from, to)| problem.ends(from, to)).collect())
+    }
+}
+
+impl fmt::Display for Moves {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&listed(self.0.iter().map(|[from, to]| format!("{from:?} → {to:?}"))))
     }
 }
