@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, ArgGroup, Args, Parser, Subcommand};
-use maxchain::formats::Columns;
-use maxchain::{AnalysisOptions, Assume, Backend, Construction, Method, Test};
+use maxchain::formats::{Columns, parse_number};
+use maxchain::model::Softness;
+use maxchain::{AnalysisOptions, Assume, Backend, Construction, Method, Number, Relation, Test};
 
 /// Completes a partially known stationary Markov chain by maximum entropy, with certified verdicts.
 #[derive(Debug, Parser)]
@@ -47,7 +48,8 @@ pub enum Command {
     #[command(after_help = "\
 Examples:
   maxchain solve table.csv -o completed.csv -o result.json --plot chain.svg
-  maxchain solve --graph moves.csv --stationary weights.csv --soft 100
+  maxchain solve --graph moves.csv --stationary weights.csv --floor 0.05
+  maxchain solve --graph roads.csv --link-counts counts.csv --soft auto --flows flows.csv
   maxchain solve --graph moves.mtx --parry -o P.mtx")]
     Solve(Solve),
     /// Decide whether a completion exists, with a proof either way
@@ -107,15 +109,13 @@ Example:
 #[derive(Debug, Args)]
 #[command(
     next_help_heading = "Problem",
-    group = ArgGroup::new("source").args(["table", "graph", "adjacency"]).required(true)
+    group = ArgGroup::new("source").args(["table", "graph", "adjacency"]).required(true),
+    group = ArgGroup::new("visits").args(["stationary", "known_weights", "parry", "departures"])
 )]
 pub struct Input {
     /// A transition table in which ? is unknown and 0 is forbidden, or a .json problem
     #[arg(value_name = "TABLE")]
     pub table: Option<PathBuf>,
-    /// Stationary probabilities of some or all of a table's states, as label,weight rows
-    #[arg(long, value_name = "FILE", conflicts_with_all = GRAPHS)]
-    pub known_weights: Option<PathBuf>,
     /// The hypotheses for a table: the paper's H1 and H2, H1 alone, or none
     #[arg(long, default_value = "paper", value_parser = choice(&Assume::ALL, Assume::name))]
     pub assume: Assume,
@@ -125,18 +125,12 @@ pub struct Input {
     /// The allowed moves, as a square table
     #[arg(long, value_name = "FILE")]
     pub adjacency: Option<PathBuf>,
-    /// The graph's stationary weights, up to scale, or the word "uniform"
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["table", "parry"])]
-    pub stationary: Option<PathBuf>,
-    /// Leave the graph's weights free, which gives the Parry chain
-    #[arg(long, conflicts_with = "table")]
-    pub parry: bool,
-    /// Trade entropy against λ times the relative entropy from the weights (λ > 1)
-    #[arg(long, value_name = "λ", allow_negative_numbers = true)]
-    pub soft: Option<f64>,
     /// Take the graph's values as a prior, and find the nearest chain
     #[arg(long, conflicts_with = "table")]
     pub prior: bool,
+    /// A prior for a table, as any matrix over its states
+    #[arg(long, value_name = "FILE", conflicts_with_all = GRAPHS)]
+    pub prior_from: Option<PathBuf>,
     /// Add the reverse of each move of the graph
     #[arg(long, conflicts_with = "table")]
     pub undirected: bool,
@@ -149,8 +143,49 @@ pub struct Input {
     /// An edge list's columns, by name or by number from 1
     #[arg(long, value_name = "FROM,TO[,VALUE]", conflicts_with_all = ["table", "adjacency"])]
     pub columns: Option<Columns>,
+    /// The graph's stationary weights, up to scale, or the word "uniform"
+    #[arg(long, value_name = "FILE", conflicts_with = "table", help_heading = VISITS)]
+    pub stationary: Option<PathBuf>,
+    /// Stationary probabilities of some or all states, as label,weight rows
+    #[arg(long, value_name = "FILE", help_heading = VISITS)]
+    pub known_weights: Option<PathBuf>,
+    /// Leave the graph's weights free, which gives the Parry chain
+    #[arg(long, conflicts_with = "table", help_heading = VISITS)]
+    pub parry: bool,
+    /// Visits counted at some states, in any unit, as state,count rows
+    #[arg(long, value_name = "FILE", conflicts_with = "visits", help_heading = VISITS)]
+    pub counts: Option<PathBuf>,
+    /// Traffic counted on some moves, in the same unit, as from,to,count rows
+    #[arg(long, value_name = "FILE", conflicts_with = "visits", help_heading = VISITS)]
+    pub link_counts: Option<PathBuf>,
+    /// The flow out of each state, in place of stationarity; the graph may be rectangular
+    #[arg(long, value_name = "FILE", requires = "arrivals", conflicts_with = "table", help_heading = VISITS)]
+    pub departures: Option<PathBuf>,
+    /// The flow into each state; it is scaled to the total of the departures
+    #[arg(long, value_name = "FILE", requires = "departures", conflicts_with_all = ["table", "stationary", "known_weights", "parry", "counts", "link_counts"], help_heading = VISITS)]
+    pub arrivals: Option<PathBuf>,
+    /// Only come near the weights, counts or arrivals: at a strength above 0, or "auto" to cross-validate
+    #[arg(long, value_name = "λ", allow_negative_numbers = true, value_parser = softness, help_heading = VISITS)]
+    pub soft: Option<Softness>,
+    /// Limits on the probabilities of some moves, as from,to,min,max rows
+    #[arg(long, value_name = "FILE", help_heading = MOVES)]
+    pub bounds: Option<PathBuf>,
+    /// The least probability of each move of a graph, or each unknown entry of a table
+    #[arg(long, value_name = "P", allow_negative_numbers = true, value_parser = number, help_heading = MOVES)]
+    pub floor: Option<Number>,
+    /// Named costs, as from,to,NAME… or state,NAME… rows under a header
+    #[arg(long, value_name = "FILE", help_heading = MOVES)]
+    pub costs: Option<PathBuf>,
+    /// A limit on a mean cost, as 'NAME<=V', 'NAME=V' or 'NAME>=V'; repeatable
+    #[arg(long, value_name = "LIMIT", requires = "costs", value_parser = mean, help_heading = MOVES)]
+    pub mean: Vec<(String, Relation, Number)>,
+    /// Make each move as often as its reverse (detailed balance)
+    #[arg(long, help_heading = MOVES)]
+    pub reversible: bool,
 }
 
+const VISITS: &str = "Visits";
+const MOVES: &str = "Limits on moves";
 const GRAPHS: [&str; 2] = ["graph", "adjacency"];
 
 #[derive(Debug, Args)]
@@ -170,6 +205,9 @@ pub struct Solver {
     /// How to find the chain
     #[arg(long, default_value = "auto", value_parser = choice(&Method::ALL, Method::name))]
     pub method: Method,
+    /// Stop after this many sweeps and steps
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub max_iterations: Option<usize>,
     #[command(flatten)]
     pub accuracy: Accuracy,
 }
@@ -186,6 +224,9 @@ pub struct Solve {
     /// Write the chain (.mtx, .csv, .tsv, .dot) or the result with its evidence (.json); repeatable
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
+    /// Write from,to,flow (.csv, .tsv, .mtx): in the unit of the counts or departures, or summing to 1
+    #[arg(long, value_name = "FILE")]
+    pub flows: Option<PathBuf>,
     /// Draw the chain as a heat map, or the obstruction
     #[arg(long, value_name = "FILE.svg")]
     pub plot: Option<PathBuf>,
@@ -232,6 +273,12 @@ pub struct Compare {
     /// Write the reports, with their residual histories
     #[arg(short, long, value_name = "FILE.json")]
     pub output: Vec<PathBuf>,
+    /// The methods to run; repeatable, or with commas [default: all that apply]
+    #[arg(long, alias = "methods", value_delimiter = ',', value_parser = choice(&Method::ALL, Method::name))]
+    pub method: Vec<Method>,
+    /// Stop each method after this many sweeps and steps
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub max_iterations: Option<usize>,
     /// Draw each method's residual against time
     #[arg(long, value_name = "FILE.svg")]
     pub plot: Option<PathBuf>,
@@ -245,7 +292,7 @@ pub struct Compare {
 
 #[derive(Debug, Args)]
 pub struct System {
-    /// The folder for A.mtx, B.mtx, C.mtx, D.mtx and b.mtx
+    /// The folder for A.mtx, B.mtx, C.mtx, D.mtx, b.mtx and unknowns.csv
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
     #[command(flatten)]
@@ -267,7 +314,8 @@ pub struct Subject {
         help_heading = "Problem",
         conflicts_with_all = [
             "known_weights", "assume", "stationary", "parry", "soft", "prior", "undirected", "stay",
-            "method", "tolerance",
+            "prior_from", "counts", "link_counts", "departures", "arrivals", "bounds", "floor", "mean",
+            "reversible", "method", "max_iterations", "tolerance",
         ]
     )]
     pub chain: Option<PathBuf>,
@@ -344,6 +392,32 @@ fn count(text: &str) -> Result<usize, &'static str> {
     let with_exponent = || Some(text.parse().ok().filter(is_whole)? as usize);
     let count = text.parse().ok().or_else(with_exponent);
     count.ok_or("it must be a whole number, such as 1000 or 1e6")
+}
+
+/// An exact decimal, fraction or percentage.
+fn number(text: &str) -> Result<Number, &'static str> {
+    parse_number(text.trim()).ok_or("it must be a number, such as 0.05 or 1/20")
+}
+
+fn softness(text: &str) -> Result<Softness, &'static str> {
+    match text.parse() {
+        Ok(strength) => Ok(Softness::Strength(strength)),
+        Err(_) if text.eq_ignore_ascii_case("auto") => Ok(Softness::Auto),
+        Err(_) => Err("it must be a number above 0, or auto"),
+    }
+}
+
+fn mean(text: &str) -> Result<(String, Relation, Number), &'static str> {
+    const FORM: &str =
+        "it must be NAME<=V, NAME=V or NAME>=V, in quotes so that the shell leaves it whole";
+    let (head, value) = text.rsplit_once('=').ok_or(FORM)?;
+    let name = head.strip_suffix(['<', '>', '=']).unwrap_or(head);
+    let relation = text[name.len()..=head.len()].parse().map_err(|_| FORM)?;
+    Ok((
+        name.trim().into(),
+        relation,
+        number(value).map_err(|_| FORM)?,
+    ))
 }
 
 /// One of `all`, by its name. Help and completions list the names.

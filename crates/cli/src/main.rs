@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod files;
 mod memory;
+mod problem;
 mod signals;
 mod spelling;
 mod terminal;

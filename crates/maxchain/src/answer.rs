@@ -268,7 +268,14 @@ impl Answer {
     /// What to give [`Options::warm_start`](crate::Options::warm_start) for a nearby problem.
     pub fn warm_start(&self) -> Option<Vec<f64>> {
         match &self.outcome {
-            Outcome::Optimal { multipliers, .. } => Some(multipliers.log_beta()),
+            Outcome::Optimal { chain, multipliers } => {
+                let rest = match multipliers {
+                    Multipliers::Scaling { .. } => [&[][..]; 2],
+                    Multipliers::Perron(_) => [chain.stationary().unwrap_or_default(), &[]],
+                    Multipliers::Values { law, means, .. } => [&law[..], means],
+                };
+                Some([&multipliers.log_beta(), rest[0], rest[1]].concat())
+            }
             _ => None,
         }
     }
@@ -285,7 +292,9 @@ impl Answer {
     pub fn flows(&self) -> Option<Result<Sparse, Error>> {
         let visits = self.visits()?;
         let scaled = |chain: Sparse| {
-            let flows = chain.triplets().map(|(from, _, share)| visits[from as usize] * share);
+            let flows = chain
+                .triplets()
+                .map(|(from, _, share)| visits[from as usize] * share);
             Sparse::new(chain.pattern().clone(), flows.collect())
         };
         Some(self.chain()?.to_sparse().map(scaled).map_err(Error::from))
@@ -297,14 +306,24 @@ impl Answer {
     /// when they do not fit an `f64`.
     pub fn scaling_vectors(&self) -> Option<[Vec<f64>; 2]> {
         let Outcome::Optimal {
-            multipliers: Multipliers::Scaling { log_alpha, log_beta, .. },
+            multipliers:
+                Multipliers::Scaling {
+                    log_alpha,
+                    log_beta,
+                    ..
+                },
             chain,
         } = &self.outcome
         else {
             return None;
         };
-        let visits = self.visits().filter(|_| !self.report.model.is_table() && !self.report.reversible)?;
-        let rows = visits.iter().zip(log_alpha).map(|(visits, log)| (visits.ln() + log).exp());
+        let visits = self
+            .visits()
+            .filter(|_| !self.report.model.is_table() && !self.report.reversible)?;
+        let rows = visits
+            .iter()
+            .zip(log_alpha)
+            .map(|(visits, log)| (visits.ln() + log).exp());
         let arrivals = chain.advance(visits).into_iter().zip(log_beta);
         let columns = arrivals.map(|(arrivals, log)| if arrivals > 0.0 { log.exp() } else { 0.0 });
         Some([rows.collect(), columns.collect()])

@@ -13,7 +13,13 @@ const AT_BOUND: f64 = 1e-9;
 
 /// Fills in the objective, the means, the bounds that bind and what became of soft values. `law` is
 /// each state's share of the steps.
-pub(crate) fn measure(problem: &Problem, chain: &Chain, law: &[f64], multipliers: &[Option<f64>], report: &mut Report) {
+pub(crate) fn measure(
+    problem: &Problem,
+    chain: &Chain,
+    law: &[f64],
+    multipliers: &[Option<f64>],
+    report: &mut Report,
+) {
     let facts = problem.facts();
     let flow = |(from, to): (u32, u32)| law[from as usize] * chain.get(from as usize, to as usize);
     report.objective = objective(problem, chain, law, report.entropy_rate).and_then(finite);
@@ -22,8 +28,14 @@ pub(crate) fn measure(problem: &Problem, chain: &Chain, law: &[f64], multipliers
         relation: mean.relation,
         limit: mean.value.to_f64(),
         achieved: match &mean.cost {
-            Cost::ByState(costs) => compensated_sum(costs.iter().map(|(state, cost)| law[*state as usize] * cost.to_f64())),
-            Cost::ByMove(costs) => compensated_sum(costs.iter().map(|(ends, cost)| flow(*ends) * cost.to_f64())),
+            Cost::ByState(costs) => compensated_sum(
+                costs
+                    .iter()
+                    .map(|(state, cost)| law[*state as usize] * cost.to_f64()),
+            ),
+            Cost::ByMove(costs) => {
+                compensated_sum(costs.iter().map(|(ends, cost)| flow(*ends) * cost.to_f64()))
+            }
         },
         multiplier: multipliers.get(index).copied().flatten().and_then(finite),
     };
@@ -39,8 +51,14 @@ pub(crate) fn measure(problem: &Problem, chain: &Chain, law: &[f64], multipliers
 /// Σ π P log(P/K). A row of the prior is scaled to what the entries with no prior leave.
 fn objective(problem: &Problem, chain: &Chain, law: &[f64], entropy: Option<f64>) -> Option<f64> {
     let facts = problem.facts();
-    let of_graph = problem.graph().and_then(|graph| Some((&**graph.moves(), &graph.prior()?[..])));
-    let prior: Option<(&Pattern, &[f64])> = facts.prior.as_ref().map(|prior| (&**prior.pattern(), prior.values())).or(of_graph);
+    let of_graph = problem
+        .graph()
+        .and_then(|graph| Some((&**graph.moves(), &graph.prior()?[..])));
+    let prior: Option<(&Pattern, &[f64])> = facts
+        .prior
+        .as_ref()
+        .map(|prior| (&**prior.pattern(), prior.values()))
+        .or(of_graph);
     let is_raw = problem.graph().is_some() && matches!(facts.visits, Visits::Free);
     let of_row = |from: usize| {
         let Some((moves, values)) = prior else {
@@ -55,9 +73,19 @@ fn objective(problem: &Problem, chain: &Chain, law: &[f64], entropy: Option<f64>
             }
         }
         let scale: Wide = row.iter().map(|&prior| Wide::from(prior)).sum();
-        sum + if is_raw || mass == 0.0 { 0.0 } else { mass * (scale.ln() - mass.ln()) }
+        sum + if is_raw || mass == 0.0 {
+            0.0
+        } else {
+            mass * (scale.ln() - mass.ln())
+        }
     };
-    let rows = || compensated_sum((0..law.len()).filter(|&from| law[from] > 0.0).map(|from| law[from] * of_row(from)));
+    let rows = || {
+        compensated_sum(
+            (0..law.len())
+                .filter(|&from| law[from] > 0.0)
+                .map(|from| law[from] * of_row(from)),
+        )
+    };
     match (prior, &facts.visits) {
         (Some(_), _) => Some(rows()),
         (None, Visits::Counts { .. }) => Some(rows() - entropy?),
@@ -73,12 +101,18 @@ fn binding(problem: &Problem, facts: &Facts, chain: &Chain, law: &[f64]) -> Bind
     };
     let (mut at_least, mut at_greatest) = (Vec::new(), Vec::new());
     for (ends, limits) in facts.bounds.iter().filter(|bound| is_found(&bound.0)) {
-        let (value, [least, greatest]) = (chain.get(ends.0 as usize, ends.1 as usize), limits.each_ref().map(Number::to_f64));
+        let (value, [least, greatest]) = (
+            chain.get(ends.0 as usize, ends.1 as usize),
+            limits.each_ref().map(Number::to_f64),
+        );
         at_least.extend((least > 0.0 && is_at(value, least)).then_some(ends));
         at_greatest.extend((greatest < 1.0 && is_at(value, greatest)).then_some(ends));
     }
     if let Some(floor) = facts.floor.as_ref().map(Number::to_f64) {
-        let on_floor = chain.sparse_part().triplets().filter(|entry| is_at(entry.2, floor));
+        let on_floor = chain
+            .sparse_part()
+            .triplets()
+            .filter(|entry| is_at(entry.2, floor));
         at_least.extend(on_floor.map(|(from, to, _)| (from, to)).filter(is_found));
         at_least.sort_unstable();
         at_least.dedup();
@@ -91,10 +125,17 @@ fn binding(problem: &Problem, facts: &Facts, chain: &Chain, law: &[f64]) -> Bind
 
 /// Compares each soft value with what the chain makes of it. `total` is the sum of the visits.
 fn achieved(problem: &Problem, chain: &Chain, law: &[f64], total: f64) -> Option<Achieved> {
-    let at_state = |(state, wanted): &(u32, Number)| ((*state, None), wanted.to_f64(), total * law[*state as usize]);
+    let at_state = |(state, wanted): &(u32, Number)| {
+        (
+            (*state, None),
+            wanted.to_f64(),
+            total * law[*state as usize],
+        )
+    };
     let in_order = |wanted: &[f64], found: &[f64]| {
         let both = (0..).zip(wanted.iter().zip(found));
-        both.map(|(state, (wanted, found))| ((state, None), total * wanted, total * found)).collect()
+        both.map(|(state, (wanted, found))| ((state, None), total * wanted, total * found))
+            .collect()
     };
     let (visits, mut labels) = (&problem.facts().visits, problem.labels());
     let values: Vec<_> = match visits {
@@ -110,7 +151,11 @@ fn achieved(problem: &Problem, chain: &Chain, law: &[f64], total: f64) -> Option
                 let flow = total * law[from as usize] * chain.get(from as usize, to as usize);
                 ((from, Some(to)), wanted.to_f64(), flow)
             };
-            states.iter().map(at_state).chain(moves.iter().map(on_move)).collect()
+            states
+                .iter()
+                .map(at_state)
+                .chain(moves.iter().map(on_move))
+                .collect()
         }
     };
     let penalty = |wanted: f64, found: f64| match found > 0.0 && wanted > 0.0 {
@@ -132,11 +177,18 @@ fn achieved(problem: &Problem, chain: &Chain, law: &[f64], total: f64) -> Option
     let shift = |&(_, index): &(f64, usize)| {
         let ((state, to), wanted, achieved): ((u32, Option<u32>), _, _) = values[index];
         let label = |state: u32| labels.get(state as usize).into_owned();
-        Shift { state: label(state), to: to.map(label), wanted, achieved }
+        Shift {
+            state: label(state),
+            to: to.map(label),
+            wanted,
+            achieved,
+        }
     };
     Some(Achieved {
         weights: law.to_vec(),
-        divergence: finite(compensated_sum(values.iter().map(|value| penalty(value.1, value.2))) / total)?,
+        divergence: finite(
+            compensated_sum(values.iter().map(|value| penalty(value.1, value.2))) / total,
+        )?,
         moved_most: order.iter().map(shift).collect(),
     })
 }

@@ -56,7 +56,6 @@ pub use answer::{Answer, Multipliers, Outcome, Refutation, Witness};
 pub use certificate::{Attainable, Certificate, Change, Culprit, Fact};
 pub use compare::{Comparison, compare};
 pub use error::Error;
-pub use named::{Moves, States};
 pub use maxchain_dynamics as dynamics;
 pub use maxchain_dynamics::{
     Analysis, AnalysisOptions, Construction, Estimate, SimulationOptions, analyze, estimate,
@@ -71,6 +70,7 @@ pub use maxchain_model::{
 pub use maxchain_numerics::{Control, Pattern, Progress, Sparse, Stop, Wide};
 pub use nalgebra;
 pub use nalgebra_sparse;
+pub use named::{Moves, States};
 pub use options::Options;
 pub use report::{Achieved, Binding, Mean, Report, Shift, Status, Validation};
 pub use save::{Batch, Format};

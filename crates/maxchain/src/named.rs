@@ -81,12 +81,19 @@ pub struct Moves(pub Vec<[String; 2]>);
 
 impl Moves {
     pub(crate) fn new(problem: &Problem, moves: Vec<(u32, u32)>) -> Self {
-        Self(moves.into_iter().map(|(from, to)| problem.ends(from, to)).collect())
+        Self(
+            moves
+                .into_iter()
+                .map(|(from, to)| problem.ends(from, to))
+                .collect(),
+        )
     }
 }
 
 impl fmt::Display for Moves {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&listed(self.0.iter().map(|[from, to]| format!("{from:?} → {to:?}"))))
+        f.write_str(&listed(
+            self.0.iter().map(|[from, to]| format!("{from:?} → {to:?}")),
+        ))
     }
 }

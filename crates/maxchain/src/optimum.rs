@@ -6,7 +6,9 @@ use maxchain_numerics::{Stop, Wide, compensated_sum, pick};
 
 use crate::prepared::Prepared;
 use crate::report::finite;
-use crate::{Answer, Error, Model, Multipliers, Outcome, Problem, States, Witness, figures, whole_chain};
+use crate::{
+    Answer, Error, Model, Multipliers, Outcome, Problem, States, Witness, figures, whole_chain,
+};
 
 impl Prepared<'_> {
     /// The answer of a solution, which is optimal unless there is a reason `why` it stopped.
@@ -41,15 +43,21 @@ impl Prepared<'_> {
             (report.h_z, report.h_prime) = (None, None);
             report.gamma = Some(compensated_sum(pick(law, chain.hidden())));
         }
-        [report.residual, report.gap, report.error] = [found.residual, found.gap, found.error].map(finite);
+        [report.residual, report.gap, report.error] =
+            [found.residual, found.gap, found.error].map(finite);
         report.forced_zeros = Some(restored.forced_zeros);
         report.rounded = found.rounded || solution.raised_by.is_some();
         report.exact = Some(found.is_exact);
         report.ties = Some(found.ties).filter(|&ties| ties > 1);
-        report.total = restored.visits.as_ref().map(|visits| compensated_sum(visits.iter().copied()));
+        report.total = restored
+            .visits
+            .as_ref()
+            .map(|visits| compensated_sum(visits.iter().copied()));
         if presolved.plain_transport().is_none() {
             let unvisited = match is_scaled {
-                true => (0..law.len() as u32).filter(|&state| law[state as usize] == 0.0).collect(),
+                true => (0..law.len() as u32)
+                    .filter(|&state| law[state as usize] == 0.0)
+                    .collect(),
                 false => presolved.states(&found.unvisited),
             };
             report.zero_weight = States::new(problem.labels(), unvisited);
@@ -59,7 +67,9 @@ impl Prepared<'_> {
             let (matrix, has_zeros) = (chain.sparse_part(), restored.forced_zeros > 0);
             report.reducible = Some(match is_whole {
                 true if found.is_connected => false,
-                true if has_zeros => !whole_chain::is_irreducible(matrix.pattern(), |entry| matrix.values()[entry] > 0.0),
+                true if has_zeros => !whole_chain::is_irreducible(matrix.pattern(), |entry| {
+                    matrix.values()[entry] > 0.0
+                }),
                 true => !whole_chain::is_irreducible(matrix.pattern(), |_| true),
                 false => chain.is_reducible(),
             });
@@ -68,7 +78,8 @@ impl Prepared<'_> {
         let is_parry = report.model == Model::Parry && !problem.facts().constrains_moves();
         if let Some([lower, upper]) = found.gain.filter(|_| is_parry) {
             let margin = 2.0 * f64::EPSILON;
-            report.perron_root = finite(upper.exp()).map(|upper| [lower.exp() * (1.0 - margin), upper * (1.0 + margin)]);
+            report.perron_root = finite(upper.exp())
+                .map(|upper| [lower.exp() * (1.0 - margin), upper * (1.0 + margin)]);
         }
         let multipliers = if is_scaled && presolved.plain_transport().is_some() {
             Multipliers::Scaling {
@@ -85,7 +96,11 @@ impl Prepared<'_> {
                 raised_by: solution.raised_by,
                 added,
                 law: solution.law,
-                means: solution.mean_multipliers.iter().map(|theta| theta.unwrap_or(0.0)).collect(),
+                means: solution
+                    .mean_multipliers
+                    .iter()
+                    .map(|theta| theta.unwrap_or(0.0))
+                    .collect(),
             }
         };
         answer.visits = restored.visits;
@@ -95,7 +110,11 @@ impl Prepared<'_> {
 
 impl Answer {
     /// Theorem 3.1, with no move written out. At β = π̂ the bound U(β) is the entropy of π̂.
-    pub(crate) fn bernoulli(problem: &Problem, table: &Reduction, tolerance: f64) -> Result<Self, Error> {
+    pub(crate) fn bernoulli(
+        problem: &Problem,
+        table: &Reduction,
+        tolerance: f64,
+    ) -> Result<Self, Error> {
         let (chain, h_z) = table.bernoulli()?;
         let shares = table.weights().shares();
         let log = |&share: &f64| if share > 0.0 { share.ln() } else { 0.0 };
@@ -112,14 +131,21 @@ impl Answer {
         let report = &mut answer.report;
         report.set_entropies(Some(table), h_z);
         report.objective = report.entropy_rate.map(|entropy| 0.0 - entropy);
-        [report.residual, report.gap, report.error] = [residual, gap, residual.max(4.0 * f64::EPSILON)].map(finite);
+        [report.residual, report.gap, report.error] =
+            [residual, gap, residual.max(4.0 * f64::EPSILON)].map(finite);
         (report.forced_zeros, report.reducible) = (Some(0), reducible);
         Ok(answer.by("bernoulli"))
     }
 }
 
 /// The residual of the whole chain as well, so that a fault in π_I or in assembly cannot pass.
-fn check_whole(chain: &Chain, residual: f64, gap: f64, tolerance: f64, why: &mut Option<Stop>) -> f64 {
+fn check_whole(
+    chain: &Chain,
+    residual: f64,
+    gap: f64,
+    tolerance: f64,
+    why: &mut Option<Stop>,
+) -> f64 {
     let whole = whole_chain::residual(chain, chain.stationary().unwrap_or_default());
     let residual = std::cmp::max_by(residual, whole, f64::total_cmp);
     let worst = std::cmp::max_by(residual, gap, f64::total_cmp);

@@ -45,7 +45,11 @@ pub struct Options {
 impl Options {
     /// Sets the time limit from a number of seconds. Infinity is no limit.
     pub fn with_seconds(mut self, seconds: f64) -> Result<Self, Error> {
-        require(seconds >= 0.0, Setting::TimeLimit, "must be 0 or more seconds")?;
+        require(
+            seconds >= 0.0,
+            Setting::TimeLimit,
+            "must be 0 or more seconds",
+        )?;
         self.time_limit = Duration::try_from_secs_f64(seconds).ok();
         Ok(self)
     }
@@ -54,7 +58,8 @@ impl Options {
     pub fn with_test(mut self, test: Test, backend: Option<Backend>) -> Result<Self, Error> {
         require(
             test != Test::Flow || backend.is_none(),
-            Setting::Backend, "is for the tests lp and farkas",
+            Setting::Backend,
+            "is for the tests lp and farkas",
         )?;
         self.test = if test == Test::Auto && backend.is_some() {
             Test::Lp
@@ -70,12 +75,14 @@ impl Options {
         require(
             self.tolerance
                 .is_none_or(|tolerance| tolerance > 0.0 && tolerance < 1.0),
-            Setting::Tolerance, "must lie between 0 and 1",
+            Setting::Tolerance,
+            "must lie between 0 and 1",
         )?;
         require(
             self.threads
                 .is_none_or(|threads| (1..=MOST_THREADS).contains(&threads)),
-            Setting::Threads, "must be from 1 to 4096",
+            Setting::Threads,
+            "must be from 1 to 4096",
         )
     }
 
@@ -132,9 +139,13 @@ impl Options {
         let control = self.start_clock();
         let is_large = parallel::is_large(states.saturating_mul(states));
         match self.threads {
-            Some(threads) if is_large && !is_pool_of(threads) => pool(threads)?.install(|| job(&control)),
+            Some(threads) if is_large && !is_pool_of(threads) => {
+                pool(threads)?.install(|| job(&control))
+            }
             // From inside the pool, each parallel step starts without putting this thread to sleep.
-            _ if parallel::is_large(known_moves.max(states.saturating_mul(4))) => rayon::scope(|_| job(&control)),
+            _ if parallel::is_large(known_moves.max(states.saturating_mul(4))) => {
+                rayon::scope(|_| job(&control))
+            }
             _ => job(&control),
         }
     }
@@ -148,13 +159,20 @@ fn is_pool_of(threads: usize) -> bool {
 /// A pool of that size. The last one is kept, so that a sweep starts its threads once.
 fn pool(threads: usize) -> Result<Arc<ThreadPool>, Error> {
     static KEPT: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
-    let (mut kept, process) = (KEPT.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    let (mut kept, process) = (
+        KEPT.lock().unwrap_or_else(PoisonError::into_inner),
+        std::process::id(),
+    );
     // A forked process has its parent's pool, but none of its threads.
     std::mem::forget(kept.take_if(|kept| kept.0 != process));
-    if let Some((_, pool)) = kept.as_ref().filter(|kept| kept.1.current_num_threads() == threads) {
+    if let Some((_, pool)) = kept
+        .as_ref()
+        .filter(|kept| kept.1.current_num_threads() == threads)
+    {
         return Ok(pool.clone());
     }
     let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-    let pool = pool.map_err(|cause| Error::Usage(format!("cannot start {threads} threads: {cause}")))?;
+    let pool =
+        pool.map_err(|cause| Error::Usage(format!("cannot start {threads} threads: {cause}")))?;
     Ok(kept.insert((process, Arc::new(pool))).1.clone())
 }

@@ -41,7 +41,11 @@ impl Answer {
     /// The chain as SVG, if there is one. The positive entries of `given` are drawn as known.
     pub fn heat_map(&self, given: Option<&Sparse>) -> Option<String> {
         let is_forced = self.report.forced_zeros != Some(0);
-        Some(picture::heat_map(self.chain().filter(|_| self.destinations == self.labels)?, given, is_forced))
+        Some(picture::heat_map(
+            self.chain().filter(|_| self.destinations == self.labels)?,
+            given,
+            is_forced,
+        ))
     }
 }
 

@@ -72,6 +72,10 @@ impl Prepared<'_> {
         settings.warm_start = settings.warm_start.map(|logs| presolved.gather(&logs));
         let tolerance = settings.tolerance();
         if let Some(transport) = presolved.transport() {
+            settings
+                .warm_start
+                .iter_mut()
+                .for_each(|logs| logs.truncate(transport.demand().len()));
             let solved = maxent::scale(transport, &settings);
             // Beside known entries, an overloaded set does not say which facts are at fault.
             if presolved.plain_transport().is_some()
@@ -84,7 +88,8 @@ impl Prepared<'_> {
         if settings.method == Method::AlphaBeta {
             let is_hard = |target: &Target| matches!(target, Target::Hard(_));
             let is_scaling = presolved.transport().is_some()
-                || (constraints.targets.iter().all(is_hard) && !self.problem.facts().constrains_moves());
+                || (constraints.targets.iter().all(is_hard)
+                    && !self.problem.facts().constrains_moves());
             if !is_scaling {
                 return Err(Error::Inapplicable(format!(
                     "alpha-beta does not apply: (8) and (9) need every stationary weight to be fixed, and no bound or mean; use {}",
@@ -92,9 +97,6 @@ impl Prepared<'_> {
                 )));
             }
             settings.method = Method::Auto;
-        }
-        if let Some(logs) = &mut settings.warm_start {
-            logs.resize(constraints.states(), 0.0);
         }
         self.conclude(maxent::solve(constraints, &settings), tolerance)
     }

@@ -16,41 +16,68 @@ use crate::{Answer, Certificate, Error, Multipliers, Options, Outcome, Problem, 
 /// in 10¹² by which a certificate must hold.
 const DERIVED_SLACK: f64 = 2.5e-13;
 
-pub(crate) fn recheck(problem: &Problem, saved: &Answer, settings: &Settings) -> Result<Answer, Error> {
+pub(crate) fn recheck(
+    problem: &Problem,
+    saved: &Answer,
+    settings: &Settings,
+) -> Result<Answer, Error> {
     let (control, tolerance) = (&settings.control, settings.tolerance());
     let takes_closed_form = match &saved.outcome {
         Outcome::Optimal { chain, .. } => chain.rank_one().is_some_and(|term| {
-            chain.hidden().iter().any(|&state| term.right[state as usize] > 0.0)
+            chain
+                .hidden()
+                .iter()
+                .any(|&state| term.right[state as usize] > 0.0)
         }),
         outcome => matches!(outcome, Outcome::Feasible(Witness::EveryMove)),
     };
     let mut reduction = reduce(problem, control)?;
     // Exact evidence holds for the weights that it was made for, and another release may round the
     // last digit of (4) differently.
-    match (&saved.derived_weights, reduction.as_ref().and_then(|table| table.derived_weights())) {
+    match (
+        &saved.derived_weights,
+        reduction.as_ref().and_then(|table| table.derived_weights()),
+    ) {
         (Some(saved), Some(derived)) if are_close(saved, &derived, DERIVED_SLACK, 0.0) => {
             let weights = Weights::from_f64(saved)?;
-            reduction = reduction.map(|table| table.with_weights(weights)).transpose()?;
+            reduction = reduction
+                .map(|table| table.with_weights(weights))
+                .transpose()?;
         }
         (None, _) => {}
         _ => return Err(refuse("its hidden weights are not those that (4) gives")),
     }
-    let open = match (prepare(problem, reduction, takes_closed_form, control)?, &saved.outcome) {
+    let open = match (
+        prepare(problem, reduction, takes_closed_form, control)?,
+        &saved.outcome,
+    ) {
         (Stage::Open(open), _) => open,
         (Stage::Contradicted(answer), _) => return Ok(answer),
-        (Stage::Bernoulli(table), Outcome::Optimal { .. }) => return Answer::bernoulli(problem, &table, tolerance),
+        (Stage::Bernoulli(table), Outcome::Optimal { .. }) => {
+            return Answer::bernoulli(problem, &table, tolerance);
+        }
         (Stage::Bernoulli(table), _) => return Ok(Answer::every_move(problem, &table)),
     };
-    let (plain, general) = (open.presolved.plain_transport(), open.presolved.constraints());
+    let (plain, general) = (
+        open.presolved.plain_transport(),
+        open.presolved.constraints(),
+    );
     match (&saved.outcome, &saved.report.certificate, plain, general) {
-        (Outcome::Optimal { chain, multipliers }, ..) => open.certify(saved, chain, multipliers, settings),
-        (Outcome::Feasible(Witness::Optimum { chain, multipliers }), ..) => {
-            Ok(open.certify(saved, chain, multipliers, settings)?.into_verdict(problem))
+        (Outcome::Optimal { chain, multipliers }, ..) => {
+            open.certify(saved, chain, multipliers, settings)
         }
+        (Outcome::Feasible(Witness::Optimum { chain, multipliers }), ..) => Ok(open
+            .certify(saved, chain, multipliers, settings)?
+            .into_verdict(problem)),
         (Outcome::Feasible(Witness::Flow { flow, .. }), _, Some((transport, _)), _) => {
             Ok(open.feasible(check_flow(transport, flow.clone()).map_err(refuse)?))
         }
-        (Outcome::Feasible(witness @ (Witness::Cycle | Witness::Circulation(_))), _, None, Some(constraints)) => {
+        (
+            Outcome::Feasible(witness @ (Witness::Cycle | Witness::Circulation(_))),
+            _,
+            None,
+            Some(constraints),
+        ) => {
             let witness = match witness {
                 Witness::Circulation(flow) => feasibility::Witness::Flow(flow.clone()),
                 _ => feasibility::Witness::EndComponent,
@@ -58,19 +85,32 @@ pub(crate) fn recheck(problem: &Problem, saved: &Answer, settings: &Settings) ->
             let rounded = check_witness(constraints, &witness).map_err(refuse)?;
             Ok(open.witnessed(witness, rounded))
         }
-        (Outcome::Infeasible(_), Some(Certificate::Acyclic { .. }), ..) => open.decide(&Options::default(), control),
+        (Outcome::Infeasible(_), Some(Certificate::Acyclic { .. }), ..) => {
+            open.decide(&Options::default(), control)
+        }
         (Outcome::Infeasible(_), Some(certificate), Some((transport, graph)), _) => {
             let (side, states) = match certificate {
-                Certificate::Overloaded { overloaded, .. } => (Side::Overloaded, overloaded.positions(graph.labels())),
-                Certificate::Starved { starved, .. } => (Side::Starved, starved.positions(graph.destinations())),
+                Certificate::Overloaded { overloaded, .. } => {
+                    (Side::Overloaded, overloaded.positions(graph.labels()))
+                }
+                Certificate::Starved { starved, .. } => {
+                    (Side::Starved, starved.positions(graph.destinations()))
+                }
                 _ => return Err(refuse("it names no overloaded or starved states")),
             };
-            let states = states.ok_or_else(|| refuse("the certificate names a state that is not in the labyrinth"))?;
+            let states = states.ok_or_else(|| {
+                refuse("the certificate names a state that is not in the labyrinth")
+            })?;
             Ok(open.obstructed(check_obstruction(transport, side, states).map_err(refuse)?))
         }
         (Outcome::Infeasible(refutation), _, _, Some(constraints)) => {
-            let of_potential = || Proof::from_f64(&open.presolved.gather(refutation.potential.as_ref()?), &[]);
-            let proof = refutation.proof.clone().or_else(of_potential).ok_or_else(|| refuse("it has no proof"))?;
+            let of_potential =
+                || Proof::from_f64(&open.presolved.gather(refutation.potential.as_ref()?), &[]);
+            let proof = refutation
+                .proof
+                .clone()
+                .or_else(of_potential)
+                .ok_or_else(|| refuse("it has no proof"))?;
             Ok(open.conflicting(check_conflict(constraints, &proof).map_err(refuse)?))
         }
         _ => Err(refuse("its evidence is for another kind of problem")),
@@ -79,9 +119,17 @@ pub(crate) fn recheck(problem: &Problem, saved: &Answer, settings: &Settings) ->
 
 impl Prepared<'_> {
     /// The optimum, if the checker accepts what was saved of it.
-    fn certify(&self, saved: &Answer, chain: &Chain, multipliers: &Multipliers, settings: &Settings) -> Result<Answer, Error> {
+    fn certify(
+        &self,
+        saved: &Answer,
+        chain: &Chain,
+        multipliers: &Multipliers,
+        settings: &Settings,
+    ) -> Result<Answer, Error> {
         let presolved = &self.presolved;
-        if chain.labels() != self.problem.labels() || chain.destinations() != self.problem.destinations() {
+        if chain.labels() != self.problem.labels()
+            || chain.destinations() != self.problem.destinations()
+        {
             return Err(refuse("its chain has other states than the problem"));
         }
         let log_beta = presolved.gather(&multipliers.log_beta());
@@ -93,28 +141,56 @@ impl Prepared<'_> {
         let tolerance = settings.tolerance();
         if saved.report.exact.is_none() && presolved.plain_transport().is_none() {
             // Before results bounded their error, their multipliers proved too little to rest on.
-            let warm_start = Some(multipliers.log_beta()).filter(|logs| logs.iter().all(|log| log.is_finite()));
-            return self.solve(Settings { tolerance: None, warm_start, ..settings.clone() });
+            let warm_start =
+                Some(multipliers.log_beta()).filter(|logs| logs.iter().all(|log| log.is_finite()));
+            return self.solve(Settings {
+                tolerance: None,
+                warm_start,
+                ..settings.clone()
+            });
         }
         if let Some(transport) = presolved.transport().filter(|_| law.is_empty()) {
             let matrix = presolved.transport_matrix(chain);
-            let matrix = matrix.ok_or_else(|| refuse("its entries are not the problem's allowed moves"))?;
-            let assessment = maxent::assess(transport, &matrix, &log_beta, raised_by.as_ref(), tolerance, &settings.control)?;
+            let matrix =
+                matrix.ok_or_else(|| refuse("its entries are not the problem's allowed moves"))?;
+            let assessment = maxent::assess(
+                transport,
+                &matrix,
+                &log_beta,
+                raised_by.as_ref(),
+                tolerance,
+                &settings.control,
+            )?;
             if let Some(flaw) = assessment.flaw {
                 return Err(refuse(flaw));
             }
             let mean_multipliers = Vec::new();
-            let solution = Solution { matrix, log_beta, raised_by, law, mean_multipliers, assessment };
+            let solution = Solution {
+                matrix,
+                log_beta,
+                raised_by,
+                law,
+                mean_multipliers,
+                assessment,
+            };
             return self.completed(solution, None, tolerance);
         }
-        let fits = |all: &&maxchain_model::Constraints| [log_beta.len(), law.len()] == [all.states(); 2];
+        let fits =
+            |all: &&maxchain_model::Constraints| [log_beta.len(), law.len()] == [all.states(); 2];
         let constraints = presolved.constraints().filter(fits);
-        let constraints = constraints.ok_or_else(|| refuse("its multipliers are for another kind of problem"))?;
+        let constraints =
+            constraints.ok_or_else(|| refuse("its multipliers are for another kind of problem"))?;
         let mean_multipliers = match multipliers {
-            Multipliers::Values { means, .. } if means.len() == constraints.means.len() => means.clone(),
+            Multipliers::Values { means, .. } if means.len() == constraints.means.len() => {
+                means.clone()
+            }
             _ => vec![0.0; constraints.means.len()],
         };
-        let claim = Claim { log_beta, law, mean_multipliers };
+        let claim = Claim {
+            log_beta,
+            law,
+            mean_multipliers,
+        };
         self.conclude(maxent::certify(constraints, &claim, settings), tolerance)
     }
 }

@@ -3,7 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use maxchain_formats::{Staged, write_dot, write_edge_list, write_matrix_market, write_table};
+use maxchain_formats::{
+    Staged, write_dot, write_edge_list, write_flows, write_matrix_market, write_moves, write_table,
+};
 use maxchain_model::{System, limits};
 use maxchain_numerics::{Control, Sparse};
 use serde::Serialize;
@@ -108,6 +110,14 @@ impl Batch {
                 self.add(path, |out| {
                     if answer.report.model.is_table() && fits {
                         write_table(out, chain.labels(), chain, separator)
+                    } else if chain.destinations() != chain.labels() {
+                        write_moves(
+                            out,
+                            [chain.labels(), chain.destinations()],
+                            "probability",
+                            chain,
+                            separator,
+                        )
                     } else {
                         write_edge_list(out, chain.labels(), chain, separator)
                     }
@@ -115,11 +125,30 @@ impl Batch {
             }
             Some(Format::Dot) => {
                 let chain = chain()?;
+                chain
+                    .check_rows()
+                    .map_err(|error| refuse(&error.to_string()))?;
                 self.add(path, |out| write_dot(out, chain))
             }
             _ => Err(refuse(
                 "the name must end in .mtx, .csv, .tsv, .dot or .json",
             )),
+        }
+    }
+
+    /// Adds the [flows](Answer::flows) of an optimal `answer`, as `from,to,flow` rows in `.csv` or
+    /// `.tsv`, or as `.mtx`.
+    pub fn add_flows(&mut self, path: &Path, answer: &Answer) -> Result<(), Error> {
+        let refuse = |cause: &str| Error::Usage(format!("{}: {cause}", path.display()));
+        let flows = answer
+            .flows()
+            .ok_or_else(|| refuse("there is no chain, so there are no flows"))??;
+        match Format::of(path) {
+            Some(Format::MatrixMarket) => self.add(path, |out| write_matrix_market(out, &flows)),
+            Some(Format::Delimited(separator)) => self.add(path, |out| {
+                write_flows(out, &answer.labels, &answer.destinations, &flows, separator)
+            }),
+            _ => Err(refuse("the name must end in .csv, .tsv or .mtx")),
         }
     }
 
@@ -142,7 +171,8 @@ impl Batch {
         self.add(path, |out| write_table(out, labels, table, separator))
     }
 
-    /// Adds `A.mtx`, `B.mtx`, `C.mtx`, `D.mtx` and `b.mtx` in `folder`, which is made if need be.
+    /// Adds `A.mtx`, `B.mtx`, `C.mtx`, `D.mtx` and `b.mtx` in `folder`, which is made if need be,
+    /// and `unknowns.csv`: the `from,to,column` of each allowed move, with D's columns counted from 1.
     pub fn add_system(&mut self, folder: &Path, system: &System) -> Result<(), Error> {
         std::fs::create_dir_all(folder).map_err(|cause| formats::Error::Io {
             path: folder.into(),
@@ -158,7 +188,13 @@ impl Batch {
         let rhs = (0..)
             .zip(system.rhs.as_slice())
             .map(|(row, &value)| (row, 0, value));
-        add("b.mtx", Sparse::from_triplets(system.rhs.len(), 1, rhs))
+        add("b.mtx", Sparse::from_triplets(system.rhs.len(), 1, rhs))?;
+        let (labels, moves) = (&system.labels, &system.moves);
+        let column = |(from, to): (u32, u32)| f64::from(1 + from + to * labels.len() as u32);
+        let columns = Sparse::new(moves.clone(), moves.pairs().map(column).collect());
+        self.add(&folder.join("unknowns.csv"), |out| {
+            write_moves(out, [labels, labels], "column", &columns, b',')
+        })
     }
 
     /// Puts every file in place.
@@ -172,6 +208,13 @@ impl Answer {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let mut batch = Batch::default();
         batch.add_answer(path.as_ref(), self)?;
+        batch.commit()
+    }
+
+    /// Writes the flows atomically, as [`Batch::add_flows`] describes.
+    pub fn save_flows(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let mut batch = Batch::default();
+        batch.add_flows(path.as_ref(), self)?;
         batch.commit()
     }
 }

@@ -25,7 +25,9 @@ pub fn solve(problem: &Problem, options: &Options) -> Result<Answer, Error> {
     let mut answer = timed(problem, options, options.method.name(), |control| {
         let (reduction, settings) = (reduce(problem, control)?, options.settings(control));
         match prepare(problem, reduction, options.method == Method::Auto, control)? {
-            Stage::Open(open) if problem.facts().softness == Softness::Auto => softness::solve(open, settings),
+            Stage::Open(open) if problem.facts().softness == Softness::Auto => {
+                softness::solve(open, settings)
+            }
             Stage::Open(open) => open.solve(settings),
             Stage::Bernoulli(table) => Answer::bernoulli(problem, &table, settings.tolerance()),
             Stage::Contradicted(answer) => Ok(answer),
@@ -37,7 +39,10 @@ pub fn solve(problem: &Problem, options: &Options) -> Result<Answer, Error> {
 
 /// Solves many problems side by side on all threads, and returns their answers in order. The time
 /// limit is for all of them together.
-pub fn solve_many(problems: &[Problem], options: &Options) -> Result<Vec<Result<Answer, Error>>, Error> {
+pub fn solve_many(
+    problems: &[Problem],
+    options: &Options,
+) -> Result<Vec<Result<Answer, Error>>, Error> {
     options.run(usize::MAX, |control| {
         let each = Options {
             control: control.clone(),
@@ -45,7 +50,10 @@ pub fn solve_many(problems: &[Problem], options: &Options) -> Result<Vec<Result<
             threads: None,
             ..options.clone()
         };
-        Ok(problems.par_iter().map(|problem| solve(problem, &each)).collect())
+        Ok(problems
+            .par_iter()
+            .map(|problem| solve(problem, &each))
+            .collect())
     })
 }
 
@@ -53,7 +61,12 @@ pub fn solve_many(problems: &[Problem], options: &Options) -> Result<Vec<Result<
 pub fn feasibility(problem: &Problem, options: &Options) -> Result<Answer, Error> {
     let test = options.test.resolved();
     timed(problem, options, test.name(), |control| {
-        match prepare(problem, reduce(problem, control)?, test == Test::Flow, control)? {
+        match prepare(
+            problem,
+            reduce(problem, control)?,
+            test == Test::Flow,
+            control,
+        )? {
             Stage::Open(open) => open.decide(options, control),
             Stage::Bernoulli(table) => Ok(Answer::every_move(problem, &table).by(test.name())),
             Stage::Contradicted(answer) => Ok(answer),
@@ -69,15 +82,24 @@ pub fn system(problem: &Problem, options: &Options) -> Result<System, Error> {
             return Err(Error::Inapplicable(message.into()));
         }
         let (labyrinth, gamma) = labyrinth(problem, control)?;
-        Ok(System { gamma, ..System::new(&labyrinth)? })
+        Ok(System {
+            gamma,
+            ..System::new(&labyrinth)?
+        })
     })
 }
 
 /// The labyrinth of a problem that has one, with every move written out, and its weight γ.
 pub(crate) fn labyrinth(problem: &Problem, control: &Control) -> Result<(Labyrinth, f64), Error> {
-    match (reduce(problem, control)?, problem.source(), &problem.facts().visits) {
+    match (
+        reduce(problem, control)?,
+        problem.source(),
+        &problem.facts().visits,
+    ) {
         (Some(table), ..) => Ok((table.to_labyrinth()?, table.visible_law().gamma)),
-        (_, Source::Graph(graph), Visits::Every(weights)) if problem.model() == Model::Labyrinth => {
+        (_, Source::Graph(graph), Visits::Every(weights))
+            if problem.model() == Model::Labyrinth =>
+        {
             Ok((Labyrinth::new(graph.clone(), weights.clone())?, 1.0))
         }
         _ => Err(Error::Inapplicable(format!(
@@ -101,7 +123,11 @@ fn timed(
     };
     let exact_weights = match &problem.facts().visits {
         Visits::Every(weights) => weights.seconds(),
-        Visits::Margins { departures, arrivals, .. } => departures.seconds() + arrivals.seconds(),
+        Visits::Margins {
+            departures,
+            arrivals,
+            ..
+        } => departures.seconds() + arrivals.seconds(),
         _ => 0.0,
     };
     answer.report.seconds = exact_weights + started.elapsed().as_secs_f64();

@@ -82,12 +82,19 @@ impl<'de> Deserialize<'de> for Answer {
             }
             Outcome::Feasible(Witness::Flow { forced_zeros, .. }) => {
                 let destinations = stored.destinations.as_ref().map_or(states, Labels::len);
-                let fits = |&(from, to): &(u32, u32)| (from as usize) < states && (to as usize) < destinations;
+                let fits = |&(from, to): &(u32, u32)| {
+                    (from as usize) < states && (to as usize) < destinations
+                };
                 forced_zeros.iter().all(fits)
             }
             _ => true,
         };
-        if !has_labels || stored.visits.as_ref().is_some_and(|visits| visits.len() != states) {
+        if !has_labels
+            || stored
+                .visits
+                .as_ref()
+                .is_some_and(|visits| visits.len() != states)
+        {
             return Err(D::Error::custom(
                 "the evidence does not have one state for each label",
             ));

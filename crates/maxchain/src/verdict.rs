@@ -34,7 +34,8 @@ impl Prepared<'_> {
         let plain = self.presolved.plain_transport();
         let (transport, graph) = plain.expect("only a plain transport problem is obstructed");
         let is_open = matches!(self.problem.facts().visits, Visits::Margins { .. });
-        let [rows, columns] = [graph.labels(), graph.destinations()].map(|labels| |states: &[u32]| States::new(labels, states.to_vec()));
+        let [rows, columns] = [graph.labels(), graph.destinations()]
+            .map(|labels| |states: &[u32]| States::new(labels, states.to_vec()));
         let (weight, deficit) = (obstruction.weight, obstruction.deficit);
         let certificate = match obstruction.side {
             Side::Overloaded => Certificate::Overloaded {
@@ -55,24 +56,38 @@ impl Prepared<'_> {
             false => explain::obstruction(&obstruction, transport, graph.labels()),
         };
         if transport.moves().len() < graph.moves().len() {
-            explanation.insert_str(0, "Only the moves that detailed balance and the bounds leave open count here.\n");
+            explanation.insert_str(
+                0,
+                "Only the moves that detailed balance and the bounds leave open count here.\n",
+            );
         }
         let proof = Refutation {
             farkas: (!is_open).then(|| obstruction.farkas(transport)),
             ..Refutation::in_words(explanation)
         };
-        self.answer(Outcome::Infeasible(proof)).certified(certificate)
+        self.answer(Outcome::Infeasible(proof))
+            .certified(certificate)
     }
 
     pub fn conflicting(&self, conflict: Conflict) -> Answer {
         let (problem, presolved) = (self.problem, &self.presolved);
         let facts = problem.facts();
         let mut culprits = self.targets(&conflict.too_heavy, &conflict.too_light);
-        let bounds = conflict.bounds.iter().map(|&place| self.constraints().bounds[place as usize].entry);
+        let bounds = conflict
+            .bounds
+            .iter()
+            .map(|&place| self.constraints().bounds[place as usize].entry);
         let mut is_balance_used = false;
         for (from, to) in bounds.filter_map(|entry| presolved.move_of(entry)) {
-            let is_bounded = |ends| facts.bounds.binary_search_by_key(&ends, |bound| bound.0).is_ok();
-            let is_known = problem.table().is_some_and(|table| !table.is_unknown(from as usize, to as usize));
+            let is_bounded = |ends| {
+                facts
+                    .bounds
+                    .binary_search_by_key(&ends, |bound| bound.0)
+                    .is_ok()
+            };
+            let is_known = problem
+                .table()
+                .is_some_and(|table| !table.is_unknown(from as usize, to as usize));
             let (fact, of) = match facts.floor {
                 _ if is_known => (Fact::KnownEntry, (from, to)),
                 _ if is_bounded((from, to)) => (Fact::Bound, (from, to)),
@@ -87,7 +102,11 @@ impl Prepared<'_> {
         }
         for &mean in &conflict.means {
             match facts.means.get(mean as usize) {
-                Some(mean) => culprits.push(Culprit::new(Fact::Mean, Change::Looser, [mean.name.clone()])),
+                Some(mean) => culprits.push(Culprit::new(
+                    Fact::Mean,
+                    Change::Looser,
+                    [mean.name.clone()],
+                )),
                 None => is_balance_used = true,
             }
         }
@@ -101,27 +120,40 @@ impl Prepared<'_> {
                 is_least: extreme.is_least,
             })
         });
-        let others = conflict.others.iter().map(|clash| self.targets(&clash.too_heavy, &clash.too_light));
-        let explanation = explain::conflict(&culprits, attainable.as_ref(), &others.collect::<Vec<_>>());
+        let others = conflict
+            .others
+            .iter()
+            .map(|clash| self.targets(&clash.too_heavy, &clash.too_light));
+        let explanation =
+            explain::conflict(&culprits, attainable.as_ref(), &others.collect::<Vec<_>>());
         if culprits.is_empty() && problem.model() == Model::Parry && !facts.constrains_moves() {
             let outcome = Outcome::Infeasible(Refutation::in_words(explanation));
-            return self.answer(outcome).certified(Certificate::Acyclic { acyclic: true });
+            return self
+                .answer(outcome)
+                .certified(Certificate::Acyclic { acyclic: true });
         }
         let heights = &conflict.proof.potential;
-        let bits = (0..heights.len()).map(|state| bit_length(&heights.get::<IBig>(state))).max();
+        let bits = (0..heights.len())
+            .map(|state| bit_length(&heights.get::<IBig>(state)))
+            .max();
         let proof = Refutation {
-            potential: Some(presolved.spread(heights.to_scaled(1 - bits.unwrap_or(0) as i32)).0),
+            potential: Some(
+                presolved
+                    .spread(heights.to_scaled(1 - bits.unwrap_or(0) as i32))
+                    .0,
+            ),
             proof: Some(conflict.proof),
             ..Refutation::in_words(explanation)
         };
         let states = |states: &[u32]| States::new(problem.labels(), presolved.states(states));
-        self.answer(Outcome::Infeasible(proof)).certified(Certificate::Drift {
-            too_heavy: states(&conflict.too_heavy),
-            too_light: states(&conflict.too_light),
-            deficit: conflict.fall,
-            facts: culprits,
-            attainable,
-        })
+        self.answer(Outcome::Infeasible(proof))
+            .certified(Certificate::Drift {
+                too_heavy: states(&conflict.too_heavy),
+                too_light: states(&conflict.too_light),
+                deficit: conflict.fall,
+                facts: culprits,
+                attainable,
+            })
     }
 
     /// The user's weights or counts behind some targets.
@@ -133,12 +165,23 @@ impl Prepared<'_> {
             _ => Fact::Weight,
         };
         let culprit = |(&state, change): (&u32, Change)| {
-            let label = |labels: &crate::Labels, state: u32| [labels.get(state as usize).into_owned()];
+            let label =
+                |labels: &crate::Labels, state: u32| [labels.get(state as usize).into_owned()];
             Some(match self.presolved.subject(state)? {
-                Subject::State(state) if self.presolved.unreached().binary_search(&state).is_ok() => return None,
-                Subject::State(state) => Culprit::new(at_state, change, label(problem.labels(), state)),
-                Subject::Move(from, to) => Culprit::new(Fact::Count, change, problem.ends(from, to)),
-                Subject::Arrival(to) => Culprit::new(Fact::Arrivals, change, label(problem.destinations(), to)),
+                Subject::State(state)
+                    if self.presolved.unreached().binary_search(&state).is_ok() =>
+                {
+                    return None;
+                }
+                Subject::State(state) => {
+                    Culprit::new(at_state, change, label(problem.labels(), state))
+                }
+                Subject::Move(from, to) => {
+                    Culprit::new(Fact::Count, change, problem.ends(from, to))
+                }
+                Subject::Arrival(to) => {
+                    Culprit::new(Fact::Arrivals, change, label(problem.destinations(), to))
+                }
             })
         };
         let heavy = too_heavy.iter().map(|state| (state, Change::Lower));
@@ -151,8 +194,12 @@ impl Answer {
     /// The answer where two facts rule each other out, as these `words` say.
     pub(crate) fn contradicted(problem: &Problem, words: String) -> Self {
         let proof = Refutation::in_words(words.clone());
-        let certificate = Certificate::Contradiction { contradiction: words };
-        Self::new(problem, Outcome::Infeasible(proof)).certified(certificate).by("presolve")
+        let certificate = Certificate::Contradiction {
+            contradiction: words,
+        };
+        Self::new(problem, Outcome::Infeasible(proof))
+            .certified(certificate)
+            .by("presolve")
     }
 
     /// The verdict on a labyrinth that allows every move.
@@ -182,6 +229,10 @@ impl Refutation {
 impl Culprit {
     fn new(fact: Fact, should_be: Change, of: impl Into<Vec<String>>) -> Self {
         let of = of.into();
-        Self { fact, of, should_be }
+        Self {
+            fact,
+            of,
+            should_be,
+        }
     }
 }

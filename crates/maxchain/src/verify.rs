@@ -36,10 +36,14 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
     let (started, claimed) = (Instant::now(), &saved.report);
     if claimed.model != problem.model() {
         let (answered, asked) = (claimed.model, problem.model());
-        return Err(refuse(format!("it answers {answered}, but the problem is {asked}")));
+        return Err(refuse(format!(
+            "it answers {answered}, but the problem is {asked}"
+        )));
     }
     if saved.labels != *problem.labels() || saved.destinations != *problem.destinations() {
-        return Err(refuse("its states are not the problem's, in the same order"));
+        return Err(refuse(
+            "its states are not the problem's, in the same order",
+        ));
     }
     if saved.status() == Status::Stopped {
         return Err(refuse("its run was stopped, so it proves nothing"));
@@ -49,32 +53,67 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
         _ => problem.clone(),
     };
     let conic = Method::Conic.default_tolerance();
-    let is_conic = claimed.method == Method::Conic.name() && claimed.tolerance.is_none_or(|stated| stated > 1e-10);
-    let tolerance = options.tolerance.unwrap_or(if is_conic { conic } else { Method::Auto.default_tolerance() });
+    let is_conic = claimed.method == Method::Conic.name()
+        && claimed.tolerance.is_none_or(|stated| stated > 1e-10);
+    let tolerance = options.tolerance.unwrap_or(if is_conic {
+        conic
+    } else {
+        Method::Auto.default_tolerance()
+    });
     let found = options.run_on(problem, |control| {
         let (tolerance, control) = (Some(tolerance), control.clone());
-        recheck(problem, saved, &Settings { tolerance, control, ..Settings::default() })
+        recheck(
+            problem,
+            saved,
+            &Settings {
+                tolerance,
+                control,
+                ..Settings::default()
+            },
+        )
     })?;
     if let Outcome::Stopped { why, .. } = found.outcome {
-        return Err(options.control.check().map_or_else(Error::Stopped, |()| refuse(why)));
+        return Err(options
+            .control
+            .check()
+            .map_or_else(Error::Stopped, |()| refuse(why)));
     }
     // A scaled matrix goes through the checker itself. Any other is rebuilt from its multipliers,
     // and the saved one may be as far from that as the two bounds on their errors allow.
-    let (is_old, is_rebuilt) = (claimed.exact.is_none(), evidence(&saved.outcome).is_some_and(|found| !matches!(found.1, Multipliers::Scaling { .. })));
+    let (is_old, is_rebuilt) = (
+        claimed.exact.is_none(),
+        evidence(&saved.outcome)
+            .is_some_and(|found| !matches!(found.1, Multipliers::Scaling { .. })),
+    );
     let most_error = (ERROR_FACTOR * tolerance).min(0.01);
-    let errors = claimed.error.unwrap_or(most_error).clamp(0.0, most_error) + found.report.error.unwrap_or(0.0);
+    let errors = claimed.error.unwrap_or(most_error).clamp(0.0, most_error)
+        + found.report.error.unwrap_or(0.0);
     let slack = ROUNDING + if is_rebuilt { errors } else { 0.0 };
     let is_mixture = is_old && found.report.ties.is_some();
-    compare_outcomes(&saved.outcome, &found.outcome, Allowance { slack, is_old, is_mixture })?;
+    compare_outcomes(
+        &saved.outcome,
+        &found.outcome,
+        Allowance {
+            slack,
+            is_old,
+            is_mixture,
+        },
+    )?;
     if let Some((chain, _)) = evidence(&saved.outcome).filter(|_| is_rebuilt) {
         let residual = whole_chain::residual(chain, chain.stationary().unwrap_or_default());
         // A state's miss is its own residual and that of the rows which lead to it.
         if residual > 4.0 * tolerance {
-            return Err(refuse(format!("its chain has a residual of {residual:.1e}, above the tolerance of {tolerance:.0e}")));
+            return Err(refuse(format!(
+                "its chain has a residual of {residual:.1e}, above the tolerance of {tolerance:.0e}"
+            )));
         }
     }
-    let [visits, true_visits] = [&saved.visits, &found.visits].map(|visits| visits.as_deref().unwrap_or_default());
-    confirm(are_close(visits, true_visits, slack, LEAST_ENTRY), "its visits do not follow")?;
+    let [visits, true_visits] =
+        [&saved.visits, &found.visits].map(|visits| visits.as_deref().unwrap_or_default());
+    confirm(
+        are_close(visits, true_visits, slack, LEAST_ENTRY),
+        "its visits do not follow",
+    )?;
     let has_weights = saved.derived_weights.is_some() == found.derived_weights.is_some();
     confirm(has_weights, "its derived weights do not follow")?;
     let mut report = Report {
@@ -82,10 +121,21 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
         tolerance: claimed.tolerance,
         iterations: claimed.iterations,
         seconds: claimed.seconds,
-        validation: claimed.validation.clone().filter(|_| claimed.soft.is_some()),
+        validation: claimed
+            .validation
+            .clone()
+            .filter(|_| claimed.soft.is_some()),
         ..found.report
     };
-    compare_reports(claimed, &report, Allowance { slack, is_old, is_mixture })?;
+    compare_reports(
+        claimed,
+        &report,
+        Allowance {
+            slack,
+            is_old,
+            is_mixture,
+        },
+    )?;
     report.tolerance = report.residual.map(|_| tolerance);
     report.seconds = started.elapsed().as_secs_f64();
     Ok(report)
@@ -104,7 +154,8 @@ struct Allowance {
 
 fn evidence(outcome: &Outcome) -> Option<(&Chain, &Multipliers)> {
     match outcome {
-        Outcome::Optimal { chain, multipliers } | Outcome::Feasible(Witness::Optimum { chain, multipliers }) => Some((chain, multipliers)),
+        Outcome::Optimal { chain, multipliers }
+        | Outcome::Feasible(Witness::Optimum { chain, multipliers }) => Some((chain, multipliers)),
         _ => None,
     }
 }
@@ -115,17 +166,27 @@ fn confirm(holds: bool, what: &str) -> Result<(), Error> {
 }
 
 fn compare_outcomes(saved: &Outcome, found: &Outcome, allowed: Allowance) -> Result<(), Error> {
-    confirm(discriminant(saved) == discriminant(found), "its verdict does not follow")?;
-    if let Some(((chain, multipliers), (true_chain, true_multipliers))) = evidence(saved).zip(evidence(found)) {
-        confirm(are_same_chains(chain, true_chain, allowed), "its chain does not follow")?;
+    confirm(
+        discriminant(saved) == discriminant(found),
+        "its verdict does not follow",
+    )?;
+    if let Some(((chain, multipliers), (true_chain, true_multipliers))) =
+        evidence(saved).zip(evidence(found))
+    {
+        confirm(
+            are_same_chains(chain, true_chain, allowed),
+            "its chain does not follow",
+        )?;
         let is_checked = !allowed.is_old || matches!(multipliers, Multipliers::Scaling { .. });
-        let agree = !is_checked || are_same_multipliers(multipliers, true_multipliers, allowed.slack);
+        let agree =
+            !is_checked || are_same_multipliers(multipliers, true_multipliers, allowed.slack);
         return confirm(agree, "its multipliers do not follow");
     }
     match (saved, found) {
-        (Outcome::Feasible(saved), Outcome::Feasible(found)) => {
-            confirm(json(saved) == json(found), "its witness or forced zeros do not follow")
-        }
+        (Outcome::Feasible(saved), Outcome::Feasible(found)) => confirm(
+            json(saved) == json(found),
+            "its witness or forced zeros do not follow",
+        ),
         (Outcome::Infeasible(saved), Outcome::Infeasible(found)) => {
             let [claimed, derived] = [saved, found].map(|proof| {
                 let farkas = proof.farkas.iter().flat_map(|y| [&y.u[..], &y.v, &y.w]);
@@ -133,7 +194,8 @@ fn compare_outcomes(saved: &Outcome, found: &Outcome, allowed: Allowance) -> Res
                 farkas.chain(potential).collect::<Vec<_>>()
             });
             let mut pairs = claimed.iter().zip(&derived);
-            let agree = claimed.len() == derived.len() && pairs.all(|(a, b)| are_close(a, b, ROUNDING, LEAST_ENTRY));
+            let agree = claimed.len() == derived.len()
+                && pairs.all(|(a, b)| are_close(a, b, ROUNDING, LEAST_ENTRY));
             confirm(agree, "its Farkas vector does not follow")
         }
         _ => confirm(false, "its verdict does not follow"),
@@ -154,26 +216,45 @@ fn are_same_chains(saved: &Chain, found: &Chain, allowed: Allowance) -> bool {
     if saved.labels() != found.labels() || saved.hidden() != found.hidden() {
         return false;
     }
-    if has_same_entries && std::iter::zip(vectors(saved), vectors(found)).all(|(a, b)| close(a, b)) {
+    if has_same_entries && std::iter::zip(vectors(saved), vectors(found)).all(|(a, b)| close(a, b))
+    {
         return true;
     }
     // An old result may store a block in another form, and fill rows of weight 0 by another rule.
     let [law, true_law] = [saved, found].map(|chain| vectors(chain)[0]);
     let has_same_row = |from: usize| {
         let mut entries = saved.row(from).chain(found.row(from));
-        true_law[from] > 0.0 && entries.all(|(to, _)| close(&[saved.get(from, to)], &[found.get(from, to)]))
+        true_law[from] > 0.0
+            && entries.all(|(to, _)| close(&[saved.get(from, to)], &[found.get(from, to)]))
     };
-    let is_law = || law.len() == true_law.len() && close(&[maxchain_numerics::compensated_sum(law.iter().copied())], &[1.0]);
+    let is_law = || {
+        law.len() == true_law.len()
+            && close(
+                &[maxchain_numerics::compensated_sum(law.iter().copied())],
+                &[1.0],
+            )
+    };
     allowed.is_old
         && (close(law, true_law) || (allowed.is_mixture && is_law()))
-        && (0..law.len()).filter(|&from| law[from] > 0.0).all(has_same_row)
+        && (0..law.len())
+            .filter(|&from| law[from] > 0.0)
+            .all(has_same_row)
 }
 
 fn are_same_multipliers(saved: &Multipliers, found: &Multipliers, slack: f64) -> bool {
     fn parts(multipliers: &Multipliers) -> ([&[f64]; 2], &[f64], Option<&crate::Flow>) {
         match multipliers {
-            Multipliers::Scaling { log_alpha, raised_by, .. } => ([log_alpha, &[]], &[], raised_by.as_ref()),
-            Multipliers::Values { raised_by, law, means, .. } => ([&[], means], law, raised_by.as_ref()),
+            Multipliers::Scaling {
+                log_alpha,
+                raised_by,
+                ..
+            } => ([log_alpha, &[]], &[], raised_by.as_ref()),
+            Multipliers::Values {
+                raised_by,
+                law,
+                means,
+                ..
+            } => ([&[], means], law, raised_by.as_ref()),
             Multipliers::Perron(_) => ([&[], &[]], &[], None),
         }
     }
@@ -188,9 +269,16 @@ fn are_same_multipliers(saved: &Multipliers, found: &Multipliers, slack: f64) ->
 
 /// Compares every field, so that one added later is checked too.
 fn compare_reports(claimed: &Report, found: &Report, allowed: Allowance) -> Result<(), Error> {
-    let misses = [claimed.residual, claimed.gap, claimed.error.map(|error| error / ERROR_FACTOR)];
+    let misses = [
+        claimed.residual,
+        claimed.gap,
+        claimed.error.map(|error| error / ERROR_FACTOR),
+    ];
     if let Some(tolerance) = claimed.tolerance
-        && !misses.into_iter().flatten().all(|miss| (0.0..=tolerance).contains(&miss))
+        && !misses
+            .into_iter()
+            .flatten()
+            .all(|miss| (0.0..=tolerance).contains(&miss))
     {
         return Err(refuse("it does not meet the tolerance that it states"));
     }
@@ -234,7 +322,9 @@ fn are_same_figures(a: &Value, b: &Value, slack: f64) -> bool {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| are_same_figures(a, b, slack))
         }
         (Value::Object(a), Value::Object(b)) => {
-            a.keys().eq(b.keys()) && a.iter().all(|(name, a)| are_same_figures(a, &b[name], slack))
+            a.keys().eq(b.keys())
+                && a.iter()
+                    .all(|(name, a)| are_same_figures(a, &b[name], slack))
         }
         (Value::Number(a), Value::Number(b)) if a.is_f64() => {
             are_close(a.as_f64().as_slice(), b.as_f64().as_slice(), slack, slack)

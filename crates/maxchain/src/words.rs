@@ -5,7 +5,9 @@ use std::fmt;
 use maxchain_model::words::{counted, figure, nats, rounded, write_columns, write_summary};
 use maxchain_numerics::Stop;
 
-use crate::{Answer, Assume, Certificate, Comparison, Fact, Method, Model, Outcome, Report, Setting, States};
+use crate::{
+    Answer, Assume, Certificate, Comparison, Fact, Method, Model, Outcome, Report, Setting, States,
+};
 
 /// How many moves a note spells out.
 const SHOWN: usize = 5;
@@ -39,20 +41,41 @@ impl Report {
         add("all visits", self.total.map(figure));
         for mean in &self.means {
             let [achieved, limit] = [mean.achieved, mean.limit].map(figure);
-            let price = mean.multiplier.map_or("at the edge of the possible".into(), |theta| format!("multiplier {}", figure(theta)));
-            add("mean", Some(format!("{} is {achieved} ({} {limit}), {price}", mean.cost, mean.relation.symbol())));
+            let price = mean
+                .multiplier
+                .map_or("at the edge of the possible".into(), |theta| {
+                    format!("multiplier {}", figure(theta))
+                });
+            add(
+                "mean",
+                Some(format!(
+                    "{} is {achieved} ({} {limit}), {price}",
+                    mean.cost,
+                    mean.relation.symbol()
+                )),
+            );
         }
         if let Some(binding) = &self.binding {
             let shown = |moves: &crate::Moves| (!moves.0.is_empty()).then(|| moves.to_string());
             let [least, greatest] = [&binding.at_least, &binding.at_greatest].map(shown);
-            add("bounds", (least.is_none() && greatest.is_none()).then(|| "none binds".into()));
+            add(
+                "bounds",
+                (least.is_none() && greatest.is_none()).then(|| "none binds".into()),
+            );
             add("at their least", least);
             add("at their greatest", greatest);
         }
         if let Some((strength, found)) = self.soft.zip(self.validation.as_ref()) {
-            let [error, of_mean] = [found.error, found.error_of_mean].map(|error| rounded(error, 3));
+            let [error, of_mean] =
+                [found.error, found.error_of_mean].map(|error| rounded(error, 3));
             add("softness λ", Some(figure(strength)));
-            add("held-out error", Some(format!("{error}, against {of_mean} for the plain mean ({})", counted(found.held_out, "value"))));
+            add(
+                "held-out error",
+                Some(format!(
+                    "{error}, against {of_mean} for the plain mean ({})",
+                    counted(found.held_out, "value")
+                )),
+            );
         }
         let bracket = |[lower, upper]: [f64; 2]| format!("between {lower} and {upper}");
         add("Perron root", self.perron_root.map(bracket));
@@ -65,7 +88,10 @@ impl Report {
             let names = std::iter::once("moved most").chain(std::iter::repeat(""));
             for (shift, name) in achieved.moved_most.iter().zip(names) {
                 let (wanted, achieved) = (figure(shift.wanted), figure(shift.achieved));
-                let onward = shift.to.as_ref().map_or(String::new(), |to| format!(" to {to:?}"));
+                let onward = shift
+                    .to
+                    .as_ref()
+                    .map_or(String::new(), |to| format!(" to {to:?}"));
                 add(
                     name,
                     Some(format!("{:?}{onward}: {wanted} → {achieved}", shift.state)),
@@ -74,9 +100,22 @@ impl Report {
         }
         add("residual", self.residual.map(miss));
         add("gap", self.gap.map(miss));
-        add("error", self.error.map(|error| format!("at most {} of each entry", miss(error))));
-        let verdict = |is_exact| if is_exact { "exact" } else { "holds to the tolerance" };
-        add("verdict", self.exact.map(|is_exact| verdict(is_exact).into()));
+        add(
+            "error",
+            self.error
+                .map(|error| format!("at most {} of each entry", miss(error))),
+        );
+        let verdict = |is_exact| {
+            if is_exact {
+                "exact"
+            } else {
+                "holds to the tolerance"
+            }
+        };
+        add(
+            "verdict",
+            self.exact.map(|is_exact| verdict(is_exact).into()),
+        );
         add(
             "forced zeros",
             self.forced_zeros.map(|count| count.to_string()),
@@ -112,16 +151,32 @@ impl Answer {
 
     fn way_forward(&self) -> String {
         let report = &self.report;
-        let [auto, stay, h1, none] = [Setting::SoftAuto, Setting::Stay, Setting::Assume(Assume::H1), Setting::Assume(Assume::None)];
+        let [auto, stay, h1, none] = [
+            Setting::SoftAuto,
+            Setting::Stay,
+            Setting::Assume(Assume::H1),
+            Setting::Assume(Assume::None),
+        ];
         let names = |kinds: &[Fact]| match &report.certificate {
-            Some(Certificate::Drift { facts, .. }) => facts.iter().any(|one| kinds.contains(&one.fact)),
+            Some(Certificate::Drift { facts, .. }) => {
+                facts.iter().any(|one| kinds.contains(&one.fact))
+            }
             _ => false,
         };
-        let has_sets = report.certificate.as_ref().is_some_and(|found| found.sets().is_some());
-        let is_about_visits = has_sets || names(&[Fact::Weight, Fact::Count, Fact::Departures, Fact::Arrivals]);
+        let has_sets = report
+            .certificate
+            .as_ref()
+            .is_some_and(|found| found.sets().is_some());
+        let is_about_visits =
+            has_sets || names(&[Fact::Weight, Fact::Count, Fact::Departures, Fact::Arrivals]);
         match report.model {
-            Model::Parry | Model::Soft if !names(&[Fact::Bound, Fact::Floor, Fact::Mean]) && !report.reversible => {
-                format!("If moves go both ways, {} adds their reverses.", Setting::Undirected)
+            Model::Parry | Model::Soft
+                if !names(&[Fact::Bound, Fact::Floor, Fact::Mean]) && !report.reversible =>
+            {
+                format!(
+                    "If moves go both ways, {} adds their reverses.",
+                    Setting::Undirected
+                )
             }
             _ if !is_about_visits || report.soft.is_some() => String::new(),
             Model::Labyrinth if has_sets => format!(
@@ -131,11 +186,19 @@ impl Answer {
                 "A ? on the diagonal, or a self-loop in L, lets a hidden state stay put, and with one for each there is always a completion; \
                  {h1} drops H2, which fixes these weights and cannot be tested."
             ),
-            Model::Paper => format!("{h1} drops H2, which fixes these weights and cannot be tested."),
-            Model::H1 => format!("Leave some of these out, come near them with {auto}, or try {none}."),
-            Model::None => format!("Leave some of these out, come near them with {auto}, or write ? for more entries."),
+            Model::Paper => {
+                format!("{h1} drops H2, which fixes these weights and cannot be tested.")
+            }
+            Model::H1 => {
+                format!("Leave some of these out, come near them with {auto}, or try {none}.")
+            }
+            Model::None => format!(
+                "Leave some of these out, come near them with {auto}, or write ? for more entries."
+            ),
             Model::Margins => format!("{auto} keeps the departures and comes near the arrivals."),
-            Model::Counts => format!("Measured counts seldom agree exactly: {auto} comes near them."),
+            Model::Counts => {
+                format!("Measured counts seldom agree exactly: {auto} comes near them.")
+            }
             _ => format!("{auto} comes near the weights."),
         }
     }
@@ -143,10 +206,13 @@ impl Answer {
     fn way_to_finish(&self, why: &Stop) -> String {
         let is_slower = ["alpha-beta", "conic", "lp", "farkas"].contains(&&*self.report.method);
         match why {
-            Stop::Cancelled => String::new(),
+            Stop::Cancelled | Stop::IterationLimit(_) => String::new(),
             _ if is_slower => format!("; try {}", Setting::Method("auto")),
             Stop::Stalled(_) if self.report.residual.is_some() => {
-                format!("; a looser {} may accept the last iterate", Setting::Tolerance)
+                format!(
+                    "; a looser {} may accept the last iterate",
+                    Setting::Tolerance
+                )
             }
             _ => String::new(),
         }
@@ -167,8 +233,12 @@ impl Answer {
             let cause = match report.model {
                 Model::Labyrinth | Model::Paper => "given weight 0, so never entered",
                 Model::Margins => "with no departures",
-                _ if report.total.is_some() => "left with no traffic, by a count of 0 or because no counted cycle passes there",
-                Model::Parry if report.perron_root.is_some() => "outside the part of greatest Perron root, so left with weight 0",
+                _ if report.total.is_some() => {
+                    "left with no traffic, by a count of 0 or because no counted cycle passes there"
+                }
+                Model::Parry if report.perron_root.is_some() => {
+                    "outside the part of greatest Perron root, so left with weight 0"
+                }
                 _ => "never visited by the optimum",
             };
             notes.push(format!("{count} {cause}: {states}"));
@@ -177,7 +247,11 @@ impl Answer {
             let (count, states) = (counted(report.unreached.len(), "state"), &report.unreached);
             notes.push(format!("no count reaches a part of {count}, whose traffic is not known and is given as 0: {states}"));
         }
-        if report.validation.as_ref().is_some_and(|found| found.error >= found.error_of_mean) {
+        if report
+            .validation
+            .as_ref()
+            .is_some_and(|found| found.error >= found.error_of_mean)
+        {
             notes.push("the fit predicts held-out values no better than their mean does, so do not trust it where nothing was measured".into());
         }
         if let Some(ties) = report.ties {
@@ -202,7 +276,13 @@ impl Answer {
         let moves = self.forced_zeros();
         // Otherwise some of these merely underflowed.
         if moves.len() == count {
-            let words = |&(from, to): &(u32, u32)| format!("{:?} → {:?}", self.labels.get(from as usize), self.destinations.get(to as usize));
+            let words = |&(from, to): &(u32, u32)| {
+                format!(
+                    "{:?} → {:?}",
+                    self.labels.get(from as usize),
+                    self.destinations.get(to as usize)
+                )
+            };
             let shown: Vec<_> = moves.iter().take(SHOWN).map(words).collect();
             note += &format!(": {}", shown.join(", "));
             if count > SHOWN {

@@ -30,5 +30,5 @@ pub use auto::{certify, perron_vector, solve};
 pub use check::{assess, residual};
 pub use outcome::{Assessment, Claim, Outcome, Solution, Solved};
 pub use scale::scale;
-pub use settings::{Method, Settings};
+pub use settings::{ERROR_FACTOR, Method, Settings};
 pub use trace::Sample;

@@ -8,7 +8,7 @@ use maxchain_numerics::Control;
 use serde::{Deserialize, Serialize};
 
 /// The error of an entry, beside its size, may be this many tolerances.
-pub(crate) const ERROR_FACTOR: f64 = 1e4;
+pub const ERROR_FACTOR: f64 = 1e4;
 /// The change that makes one move's flow exact may be this many. It sums many states' residuals.
 pub(crate) const IMBALANCE_FACTOR: f64 = 100.0;
 

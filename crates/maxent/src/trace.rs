@@ -12,12 +12,21 @@ pub struct Sample {
     pub seconds: f64,
     /// As the solver measures it; the checker's figure is in the result.
     pub residual: f64,
+    /// The number of the sweep or step, from 1.
+    #[serde(default)]
+    pub iteration: usize,
+    /// Whether another solver took over here, or the same one began again. Its residual need not
+    /// compare with the one before.
+    #[serde(default)]
+    pub restart: bool,
 }
 
 /// Counts iterations, keeps a thinned history, and passes on the order to stop.
 pub(crate) struct Trace<'a> {
     control: &'a Control,
     started: Instant,
+    stage: &'static str,
+    is_fresh: bool,
     pub iterations: usize,
     pub history: Vec<Sample>,
 }
@@ -27,6 +36,8 @@ impl<'a> Trace<'a> {
         Self {
             control,
             started: Instant::now(),
+            stage: "",
+            is_fresh: false,
             iterations: 0,
             history: Vec::new(),
         }
@@ -38,9 +49,24 @@ impl<'a> Trace<'a> {
 
     /// Records one iteration.
     pub fn step(&mut self, stage: &'static str, residual: f64) -> Result<(), Stop> {
+        if let Some(limit) = self
+            .control
+            .iteration_limit()
+            .filter(|&limit| self.iterations >= limit)
+        {
+            return Err(Stop::IterationLimit(limit));
+        }
+        if std::mem::replace(&mut self.stage, stage) != stage {
+            self.restart();
+        }
         self.record(Instant::now, residual);
         log::trace!("{stage} {}: residual {residual:.2e}", self.iterations);
         self.control.step(stage, self.iterations, Some(residual))
+    }
+
+    /// Marks the next iteration as a solver's first, unless it is the very first.
+    pub fn restart(&mut self) {
+        self.is_fresh = self.iterations > 0;
     }
 
     /// Records one iteration that was made elsewhere, and `when`.
@@ -48,10 +74,12 @@ impl<'a> Trace<'a> {
         self.iterations += 1;
         // Every one of the first 256, then 128 each time the count doubles.
         let stride = 1 << self.iterations.ilog2().saturating_sub(7);
-        if self.iterations.is_multiple_of(stride) && residual.is_finite() {
+        if (self.is_fresh || self.iterations.is_multiple_of(stride)) && residual.is_finite() {
             self.history.push(Sample {
                 seconds: (when() - self.started).as_secs_f64(),
                 residual,
+                iteration: self.iterations,
+                restart: std::mem::take(&mut self.is_fresh),
             });
         }
     }

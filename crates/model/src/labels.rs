@@ -89,7 +89,11 @@ impl Labels {
 
     /// Some states in words: the first few labels, quoted, and how many more there are.
     pub fn list(&self, states: &[u32]) -> String {
-        crate::words::listed(states.iter().map(|&state| format!("{:?}", self.get(state as usize))))
+        crate::words::listed(
+            states
+                .iter()
+                .map(|&state| format!("{:?}", self.get(state as usize))),
+        )
     }
 }
 

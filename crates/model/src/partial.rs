@@ -226,7 +226,9 @@ impl PartialChain {
         }
         let sum = Number::sum(row);
         let left = RBig::ONE - &sum;
-        if left.is_zero() || (left.to_f64().value() > NOTHING_LEFT && self.unknown_in_row(state) > 0) {
+        if left.is_zero()
+            || (left.to_f64().value() > NOTHING_LEFT && self.unknown_in_row(state) > 0)
+        {
             (row.to_vec(), left.into())
         } else {
             let rescaled = row.iter().map(|value| (value.to_ratio() / &sum).into());

@@ -51,6 +51,15 @@ impl System {
         let [a, b, c, d] = [0..n, n..2 * n, 2 * n..3 * n, 0..3 * n]
             .map(|rows| CsrMatrix::from(&Sparse::from_sorted_rows(n * n, rows.map(row))));
         let rhs = DVector::from_vec([&vec![1.0; n], weights, &vec![0.0; n]].concat());
-        Ok(Self { a, b, c, d, rhs, labels: labyrinth.labels().clone(), gamma: 1.0, moves: moves.clone() })
+        Ok(Self {
+            a,
+            b,
+            c,
+            d,
+            rhs,
+            labels: labyrinth.labels().clone(),
+            gamma: 1.0,
+            moves: moves.clone(),
+        })
     }
 }

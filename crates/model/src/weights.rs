@@ -71,12 +71,15 @@ impl Weights {
         let sum = total.to_scaled(-bits);
         let shares: Vec<f64> = rounded.into_iter().map(|value| value / sum).collect();
         let least_share = shares.iter().copied().fold(1.0, f64::min);
-        Ok(Self(Arc::new(Inner {
-            exact,
-            total,
-            shares,
-            least_share,
-        }), 0.0))
+        Ok(Self(
+            Arc::new(Inner {
+                exact,
+                total,
+                shares,
+                least_share,
+            }),
+            0.0,
+        ))
     }
 
     /// The number of states.

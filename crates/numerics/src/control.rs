@@ -14,6 +14,9 @@ pub enum Stop {
     /// The time limit ran out.
     #[error("the time limit ran out")]
     TimeLimit,
+    /// The solver made as many iterations as it was allowed.
+    #[error("the limit of {0} iterations was reached")]
+    IterationLimit(usize),
     /// [`Control::cancel`] was called.
     #[error("interrupted")]
     Cancelled,

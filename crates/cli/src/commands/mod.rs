@@ -35,10 +35,12 @@ pub fn run(command: Command, terminal: &Terminal) -> Result<Exit, Error> {
 fn solve(args: &args::Solve, terminal: &Terminal) -> Result<Exit, Error> {
     check_names(&args.output, &[".mtx", ".csv", ".tsv", ".dot", ".json"])?;
     check_names(&args.plot, &[".svg"])?;
+    check_names(&args.flows, &[".csv", ".tsv", ".mtx"])?;
     let options = args
         .limits
         .apply(args.solver.options(), &args.input.paths(), terminal)?;
-    let problem = read(&args.input, args.output.iter().chain(&args.plot), terminal)?;
+    let outputs = args.output.iter().chain(&args.plot).chain(&args.flows);
+    let problem = read(&args.input, outputs, terminal)?;
     let answer = maxchain::solve(&problem, &options)?;
     if is_interrupted(&answer) {
         return present(&answer, terminal);
@@ -53,13 +55,26 @@ fn solve(args: &args::Solve, terminal: &Terminal) -> Result<Exit, Error> {
                 None => left.push(path),
             }
         }
+        match &args.flows {
+            Some(path) if answer.chain().is_some() => batch.add_flows(path, &answer)?,
+            unwritten => left.extend(unwritten),
+        }
         possible
             .iter()
             .try_for_each(|path| batch.add_answer(path, &answer))
     })?;
     let exit = present(&answer, terminal)?;
-    let unwritten =
-        |path: &&PathBuf| format!("{} was not written: there is no chain", path.display());
+    let unwritten = |path: &&PathBuf| {
+        format!(
+            "{} was not written: there is no {}",
+            path.display(),
+            if answer.chain().is_some() {
+                "picture of this"
+            } else {
+                "chain"
+            }
+        )
+    };
     terminal.note(left.iter().map(unwritten).collect());
     Ok(exit)
 }
@@ -100,7 +115,15 @@ fn verify(args: &args::Verify, terminal: &Terminal) -> Result<Exit, Error> {
                 verified: true,
                 report,
             };
-            terminal.print(&verified, &format_args!("{name} is verified\n{report}"))?;
+            let within = report
+                .tolerance
+                .map_or(" in exact arithmetic".into(), |tolerance| {
+                    format!(" to a tolerance of {tolerance:e}")
+                });
+            terminal.print(
+                &verified,
+                &format_args!("{name} is verified{within}\n{report}"),
+            )?;
             Ok(Exit::Success)
         }
         Err(Error::NotVerified(flaw)) => {
@@ -117,9 +140,12 @@ fn verify(args: &args::Verify, terminal: &Terminal) -> Result<Exit, Error> {
 fn compare(args: &args::Compare, terminal: &Terminal) -> Result<Exit, Error> {
     check_names(&args.output, &[".json"])?;
     check_names(&args.plot, &[".svg"])?;
-    let options = args
-        .limits
-        .apply(args.accuracy.options(), &args.input.paths(), terminal)?;
+    let options = Options {
+        methods: args.method.clone(),
+        max_iterations: args.max_iterations,
+        ..args.accuracy.options()
+    };
+    let options = args.limits.apply(options, &args.input.paths(), terminal)?;
     let problem = read(&args.input, args.output.iter().chain(&args.plot), terminal)?;
     let comparison = maxchain::compare(&problem, &options)?;
     if !comparison
@@ -146,7 +172,8 @@ fn compare(args: &args::Compare, terminal: &Terminal) -> Result<Exit, Error> {
 }
 
 fn system(args: &args::System, terminal: &Terminal) -> Result<Exit, Error> {
-    let files = ["A", "B", "C", "D", "b"].map(|name| args.output.join(format!("{name}.mtx")));
+    let files = ["A.mtx", "B.mtx", "C.mtx", "D.mtx", "b.mtx", "unknowns.csv"]
+        .map(|name| args.output.join(name));
     let options = args
         .limits
         .apply(Options::default(), &args.input.paths(), terminal)?;
@@ -154,10 +181,11 @@ fn system(args: &args::System, terminal: &Terminal) -> Result<Exit, Error> {
     let system = maxchain::system(&read(&args.input, existing, terminal)?, &options)?;
     write(terminal, |batch| batch.add_system(&args.output, &system))?;
     let (rows, columns, entries) = (system.d.nrows(), system.d.ncols(), system.d.nnz());
-    let folder = args.output.display();
+    let (folder, gamma, states) = (args.output.display(), system.gamma, system.labels.len());
     terminal.print(
-        &serde_json::json!({ "states": system.a.nrows(), "rows": rows, "columns": columns, "entries": entries }),
-        &format_args!("D is {rows} by {columns}, with {entries} entries; A, B, C, D and b are in {folder}"),
+        &serde_json::json!({ "states": states, "rows": rows, "columns": columns, "entries": entries, "gamma": gamma }),
+        &format_args!("D is {rows} by {columns}, with {entries} entries; A, B, C, D and b are in {folder}\n\
+                       unknowns.csv names the move behind each unknown: p[t + {states}·s] is P(t, s) / {gamma}, counting from 0"),
     )?;
     Ok(Exit::Success)
 }
@@ -222,6 +250,7 @@ impl Solver {
     fn options(&self) -> Options {
         Options {
             method: self.method,
+            max_iterations: self.max_iterations,
             ..self.accuracy.options()
         }
     }

@@ -42,7 +42,7 @@ impl Matrix for Sparse {
 
 impl Matrix for Chain {
     fn shape(&self) -> (usize, usize) {
-        (self.states(), self.states())
+        (self.states(), self.destinations().len())
     }
 
     fn stored(&self) -> usize {

@@ -108,6 +108,7 @@ impl Program {
                 let (program, inner) = (program.clone(), control.clone());
                 let job = move || program.run(attempt, inner, report);
                 let point = supervise(moves.len(), control, job);
+                trace.restart();
                 reports
                     .try_iter()
                     .for_each(|(at, residual)| trace.record(|| at, residual));

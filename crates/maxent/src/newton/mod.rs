@@ -64,6 +64,7 @@ pub(crate) fn minimise<S: Step>(
     trace: &mut Trace,
 ) -> Result<(), Handover> {
     let (control, mut monitor) = (trace.control(), StallMonitor::default());
+    trace.restart();
     for count in 0..S::MOST_STEPS {
         let error = step.error(control)?;
         trace.step("newton", error)?;

@@ -18,25 +18,38 @@ pub(super) fn add_middles(
 ) -> Result<(), Error> {
     let (moves, states) = (constraints.moves.clone(), constraints.states());
     let reverse = constraints.kernel.reverse.clone();
-    let count_of = |key: (u32, u32)| Some(&counts[counts.binary_search_by_key(&key, |count| count.0).ok()?].1);
+    let count_of =
+        |key: (u32, u32)| Some(&counts[counts.binary_search_by_key(&key, |count| count.0).ok()?].1);
     let mut counted = BTreeMap::new();
     for &((from, to), ref count) in counts.iter() {
         let Some(entry) = moves.find(from as usize, to as usize) else {
             if strength.is_none() && count.sign().is_gt() {
-                return Err(contradiction(presolved, from, to, "has a count, but the other facts leave it no traffic"));
+                return Err(contradiction(
+                    presolved,
+                    from,
+                    to,
+                    "has a count, but the other facts leave it no traffic",
+                ));
             }
             continue;
         };
-        let other = reverse.as_ref().map_or(entry, |reverse| reverse[entry] as usize);
+        let other = reverse
+            .as_ref()
+            .map_or(entry, |reverse| reverse[entry] as usize);
         // Under detailed balance the two ways carry one flow, and share what is known of it.
         let shared = match (count_of((to, from)), strength) {
             _ if other == entry => target(count.clone(), strength),
             (None, _) => target(count.clone(), strength.map(|strength| strength / 2.0)),
             (Some(back), _) if back == count => target(count.clone(), strength),
-            (Some(back), Some(_)) => target(binary(back.to_f64().sqrt() * count.to_f64().sqrt()), strength),
+            (Some(back), Some(_)) => target(
+                binary(back.to_f64().sqrt() * count.to_f64().sqrt()),
+                strength,
+            ),
             (Some(back), None) => {
                 let [count, back] = [count, back].map(|count| figure(count.to_f64()));
-                let fault = format!("is counted as {count} and its reverse as {back}, against detailed balance");
+                let fault = format!(
+                    "is counted as {count} and its reverse as {back}, against detailed balance"
+                );
                 return Err(contradiction(presolved, from, to, &fault));
             }
         };
@@ -56,18 +69,29 @@ pub(super) fn add_middles(
         origin[moves.range(state)].sort_by_key(|&entry| middle[entry as usize] != NONE);
     }
     let mut entries = vec![0; moves.len()];
-    (0..).zip(&origin).for_each(|(new, &old)| entries[old as usize] = new);
+    (0..)
+        .zip(&origin)
+        .for_each(|(new, &old)| entries[old as usize] = new);
     let head = |&old: &u32| match middle[old as usize] {
         NONE => moves.indices()[old as usize],
         state => state,
     };
-    let indices = origin.iter().map(head).chain(counted.values().map(|middle| middle.1));
-    let starts = moves.starts().iter().copied().chain((moves.len() as u32 + 1..).take(counted.len()));
+    let indices = origin
+        .iter()
+        .map(head)
+        .chain(counted.values().map(|middle| middle.1));
+    let starts = moves
+        .starts()
+        .iter()
+        .copied()
+        .chain((moves.len() as u32 + 1..).take(counted.len()));
     let longer = Pattern::from_rows(states + counted.len(), starts.collect(), indices.collect());
     constraints.moves = Arc::new(longer.expect("middle states come last, in order"));
     constraints.kernel.values = rearranged(&constraints.kernel.values, &origin, counted.len());
     constraints.kernel.reverse = reverse.map(|reverse| {
-        let own = origin.iter().map(|&old| entries[reverse[old as usize] as usize]);
+        let own = origin
+            .iter()
+            .map(|&old| entries[reverse[old as usize] as usize]);
         let onward = (moves.len() as u32..).take(counted.len());
         Arc::new(own.chain(onward).collect())
     });
@@ -75,8 +99,14 @@ pub(super) fn add_middles(
         bound.entry = entries[bound.entry as usize];
     }
     constraints.bounds.sort_by_key(|bound| bound.entry);
-    for costs in constraints.means.iter_mut().map(|mean| Arc::make_mut(&mut mean.costs)) {
-        costs.iter_mut().for_each(|cost| cost.0 = entries[cost.0 as usize]);
+    for costs in constraints
+        .means
+        .iter_mut()
+        .map(|mean| Arc::make_mut(&mut mean.costs))
+    {
+        costs
+            .iter_mut()
+            .for_each(|cost| cost.0 = entries[cost.0 as usize]);
         costs.sort_by_key(|cost| cost.0);
     }
     for (subject, _, target) in counted.into_values() {
@@ -96,13 +126,18 @@ pub(super) fn rearranged(values: &KernelValues, origin: &[u32], added: usize) ->
     match values {
         KernelValues::Ones => KernelValues::Ones,
         KernelValues::Binary(values) => KernelValues::Binary(of(values, origin, 1.0, added)),
-        KernelValues::Exact(values) => KernelValues::Exact(of(values, origin, Number::from(1), added)),
+        KernelValues::Exact(values) => {
+            KernelValues::Exact(of(values, origin, Number::from(1), added))
+        }
     }
 }
 
 /// Gives no traffic to the parts that no positive count lies in, and returns their states. The
 /// objective is indifferent to how much circles in a closed one.
-pub(super) fn empty_unreached(constraints: &mut Constraints, is_soft: bool) -> Result<Vec<u32>, Error> {
+pub(super) fn empty_unreached(
+    constraints: &mut Constraints,
+    is_soft: bool,
+) -> Result<Vec<u32>, Error> {
     let support = Support::of(constraints);
     let mut is_counted = vec![false; support.parts];
     for (target, &part) in constraints.targets.iter().zip(&support.part_of) {
@@ -114,7 +149,8 @@ pub(super) fn empty_unreached(constraints: &mut Constraints, is_soft: bool) -> R
         let fault = "No positive count lies on a cycle that traffic can follow.";
         return Err(Error::Contradiction(fault.into()));
     }
-    let is_unreached = |&state: &u32| is_counted.get(support.part_of[state as usize] as usize) == Some(&false);
+    let is_unreached =
+        |&state: &u32| is_counted.get(support.part_of[state as usize] as usize) == Some(&false);
     let unreached: Vec<u32> = (0..constraints.timed as u32).filter(is_unreached).collect();
     for &state in &unreached {
         constraints.targets[state as usize] = Target::Hard(0.into());

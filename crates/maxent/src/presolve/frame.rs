@@ -84,9 +84,12 @@ impl Frame {
                 return Chain::from_checked(graph.labels().clone(), matrix, law);
             }
             (Self::Graph(graph), Some(law)) => {
-                return Chain::from_parts(graph.labels().clone(), matrix, None)?.with_stationary(law);
+                return Chain::from_parts(graph.labels().clone(), matrix, None)?
+                    .with_stationary(law);
             }
-            (Self::Table(table) | Self::Lumped { table, .. }, law) => (table, law.unwrap_or_default()),
+            (Self::Table(table) | Self::Lumped { table, .. }, law) => {
+                (table, law.unwrap_or_default())
+            }
         };
         let states = table.states();
         let own_row = |place: usize| {
@@ -96,19 +99,27 @@ impl Frame {
         let rows = (0..states).map(|state| {
             let place = self.place(state as u32);
             let given = place.is_none().then(|| table.known().row(state));
-            given.into_iter().flatten().chain(place.into_iter().flat_map(own_row))
+            given
+                .into_iter()
+                .flatten()
+                .chain(place.into_iter().flat_map(own_row))
         });
         let sparse = Sparse::from_sorted_rows(states, rows);
         // A row's flow into the hub is shared out as the hub's own row says.
         let (mut left, mut right) = (vec![0.0; states], vec![0.0; states]);
-        let hub = self.fixed_part().map_or(states, |_| table.hidden().len() + 1);
+        let hub = self
+            .fixed_part()
+            .map_or(states, |_| table.hidden().len() + 1);
         if hub < matrix.rows() {
             own_row(hub).for_each(|(to, share)| right[to] = share);
             for &state in table.hidden() {
                 left[state as usize] = self.place(state).map_or(0.0, |at| matrix.get(at, hub));
             }
         }
-        if let Self::Lumped { visible, places, .. } = self {
+        if let Self::Lumped {
+            visible, places, ..
+        } = self
+        {
             law = pick(&law, places).collect();
             right.iter_mut().for_each(|share| *share *= visible.gamma);
             left = table.is_hidden().iter().map(|&is| is.into()).collect();
@@ -117,8 +128,12 @@ impl Frame {
             }
         }
         law.truncate(states);
-        Chain::from_parts(table.labels().clone(), sparse, Some(RankOne { left, right }))?
-            .with_hidden(table.hidden().to_vec())?
-            .with_stationary(law)
+        Chain::from_parts(
+            table.labels().clone(),
+            sparse,
+            Some(RankOne { left, right }),
+        )?
+        .with_hidden(table.hidden().to_vec())?
+        .with_stationary(law)
     }
 }

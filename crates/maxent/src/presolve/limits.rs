@@ -29,19 +29,40 @@ impl Limits<'_> {
             None => limit.clone(),
         };
         let known = std::mem::take(&mut constraints.bounds);
-        let known_at = |entry: usize| known.binary_search_by_key(&(entry as u32), |bound| bound.entry).ok();
+        let known_at = |entry: usize| {
+            known
+                .binary_search_by_key(&(entry as u32), |bound| bound.entry)
+                .ok()
+        };
         let mut given = Vec::new();
         for &((from, to), [ref least, ref greatest]) in facts.bounds.iter() {
             let entry = self.entry(moves, from, to);
             if let Some(entry) = entry.filter(|&entry| known_at(entry).is_none()) {
                 let least = if floor > least { floor } else { least };
-                self.require(least <= greatest, from, to, "at most", greatest.to_f64(), least)?;
+                self.require(
+                    least <= greatest,
+                    from,
+                    to,
+                    "at most",
+                    greatest.to_f64(),
+                    least,
+                )?;
                 self.require_room(from, to, least)?;
                 let (entry, least, greatest) = (entry as u32, in_frame(least), in_frame(greatest));
-                given.push(Bound { entry, least, greatest });
+                given.push(Bound {
+                    entry,
+                    least,
+                    greatest,
+                });
             } else {
                 let fixed = entry.and_then(known_at).map(|at| known[at].least.to_f64());
-                self.require_within(from, to, fixed.unwrap_or_else(|| self.fixed(from, to)), least, greatest)?;
+                self.require_within(
+                    from,
+                    to,
+                    fixed.unwrap_or_else(|| self.fixed(from, to)),
+                    least,
+                    greatest,
+                )?;
             }
         }
         let mut listed = known.into_iter().chain(given).collect::<Vec<_>>();
@@ -54,7 +75,13 @@ impl Limits<'_> {
         let (mut listed, least) = (listed.into_iter().peekable(), in_frame(floor));
         let bound = |entry: u32| {
             let (least, greatest) = (least.clone(), one.clone());
-            listed.next_if(|bound| bound.entry == entry).unwrap_or(Bound { entry, least, greatest })
+            listed
+                .next_if(|bound| bound.entry == entry)
+                .unwrap_or(Bound {
+                    entry,
+                    least,
+                    greatest,
+                })
         };
         constraints.bounds = (0..moves.len() as u32).map(bound).collect();
         Ok(())
@@ -69,12 +96,14 @@ impl Limits<'_> {
         let first = table.hidden().first().into_iter();
         let open = first.flat_map(|&from| (0..table.states() as u32).map(move |to| (from, to)));
         let open = open.filter(|&(from, to)| table.is_unknown(from as usize, to as usize));
-        table.listed_unknown().pairs().chain(open).try_for_each(|(from, to)| {
-            match self.entry(moves, from, to) {
+        table
+            .listed_unknown()
+            .pairs()
+            .chain(open)
+            .try_for_each(|(from, to)| match self.entry(moves, from, to) {
                 Some(_) => self.require_room(from, to, floor),
                 None => self.require_within(from, to, self.fixed(from, to), floor, &1.into()),
-            }
-        })
+            })
     }
 
     /// Adds the means, and returns the offset and the factor that take each back to the user's.
@@ -114,7 +143,11 @@ impl Limits<'_> {
                 }
             }
             Cost::ByMove(listed) => {
-                let visible = self.frame.fixed_part().into_iter().flat_map(|part| &part.1.weights);
+                let visible = self
+                    .frame
+                    .fixed_part()
+                    .into_iter()
+                    .flat_map(|part| &part.1.weights);
                 let stay = compensated_sum(visible.copied());
                 for row in listed.chunk_by(|a, b| a.0.0 == b.0.0) {
                     let (from, mut fixed) = (row[0].0.0, 0.0);
@@ -128,8 +161,13 @@ impl Limits<'_> {
                         (Some(weight), _) => offset.add(weight * fixed),
                         // The exits of a hidden state are one move, to the lump.
                         (None, Some(place)) if fixed != 0.0 => {
-                            let lump = self.frame.fixed_part().map_or(0, |part| part.0.hidden().len());
-                            let exit = moves.find(place, lump).map(|exit| (exit as u32, binary(fixed / stay)));
+                            let lump = self
+                                .frame
+                                .fixed_part()
+                                .map_or(0, |part| part.0.hidden().len());
+                            let exit = moves
+                                .find(place, lump)
+                                .map(|exit| (exit as u32, binary(fixed / stay)));
                             costs.extend(exit);
                         }
                         _ => {}
@@ -148,7 +186,9 @@ impl Limits<'_> {
     /// P of a move that the frame leaves out.
     fn fixed(&self, from: u32, to: u32) -> f64 {
         match self.frame.fixed_part() {
-            Some((table, _)) if self.frame.place(from).is_none() => table.known().get(from as usize, to as usize),
+            Some((table, _)) if self.frame.place(from).is_none() => {
+                table.known().get(from as usize, to as usize)
+            }
             Some(_) if self.frame.place(to).is_none() => self.weight(to).unwrap_or(0.0),
             _ => 0.0,
         }
@@ -167,22 +207,63 @@ impl Limits<'_> {
     /// it is that fraction, so that a limit at the very edge stays there.
     fn scale(&self) -> Option<RBig> {
         let gamma = Some(self.frame.scale()).filter(|&gamma| gamma != 1.0)?;
-        let [below, above] = [-8.0, 8.0].map(|ulps| binary(gamma * (1.0 + ulps * f64::EPSILON)).to_ratio());
+        let [below, above] =
+            [-8.0, 8.0].map(|ulps| binary(gamma * (1.0 + ulps * f64::EPSILON)).to_ratio());
         let simple = RBig::simplest_in(below, above);
-        Some(if *simple.denominator() < 1_000_000u32.into() { simple } else { binary(gamma).to_ratio() })
+        Some(if *simple.denominator() < 1_000_000u32.into() {
+            simple
+        } else {
+            binary(gamma).to_ratio()
+        })
     }
 
     fn require_room(&self, from: u32, to: u32, least: &Number) -> Result<(), Error> {
         let most = self.frame.scale();
-        self.require(least.to_f64() <= most * (1.0 + ROUNDING), from, to, "at most", most, least)
+        self.require(
+            least.to_f64() <= most * (1.0 + ROUNDING),
+            from,
+            to,
+            "at most",
+            most,
+            least,
+        )
     }
 
-    fn require_within(&self, from: u32, to: u32, fixed: f64, least: &Number, greatest: &Number) -> Result<(), Error> {
-        self.require(least.to_f64() <= fixed * (1.0 + ROUNDING), from, to, "fixed at", fixed, least)?;
-        self.require(fixed <= greatest.to_f64() * (1.0 + ROUNDING), from, to, "fixed at", fixed, greatest)
+    fn require_within(
+        &self,
+        from: u32,
+        to: u32,
+        fixed: f64,
+        least: &Number,
+        greatest: &Number,
+    ) -> Result<(), Error> {
+        self.require(
+            least.to_f64() <= fixed * (1.0 + ROUNDING),
+            from,
+            to,
+            "fixed at",
+            fixed,
+            least,
+        )?;
+        self.require(
+            fixed <= greatest.to_f64() * (1.0 + ROUNDING),
+            from,
+            to,
+            "fixed at",
+            fixed,
+            greatest,
+        )
     }
 
-    fn require(&self, holds: bool, from: u32, to: u32, is: &str, value: f64, limit: &Number) -> Result<(), Error> {
+    fn require(
+        &self,
+        holds: bool,
+        from: u32,
+        to: u32,
+        is: &str,
+        value: f64,
+        limit: &Number,
+    ) -> Result<(), Error> {
         if holds {
             return Ok(());
         }
@@ -206,6 +287,8 @@ fn check_constant(mean: &MeanCost, constant: f64) -> Result<Number, Error> {
     };
     holds.then(|| 0.into()).ok_or_else(|| {
         let (name, constant) = (&mean.name, figure(constant));
-        Error::Contradiction(format!("The mean of {name} is {constant} in every completion."))
+        Error::Contradiction(format!(
+            "The mean of {name} is {constant} in every completion."
+        ))
     })
 }

@@ -93,7 +93,11 @@ pub fn presolve(
                 _ => graph.prior().is_some(),
             };
             let constraints = on_graph(graph, is_stochastic);
-            (Frame::Graph(graph.clone()), constraints, facts.visits.clone())
+            (
+                Frame::Graph(graph.clone()),
+                constraints,
+                facts.visits.clone(),
+            )
         }
         Source::Table(table, Assume::Paper) => {
             let reduction = reduction.map_or_else(|| table.reduce(control), Ok)?;
@@ -123,7 +127,9 @@ pub fn presolve(
         Softness::Strength(strength) => Some(strength),
         Softness::Auto => Some(1.0),
     };
-    if let Some((supply, demand)) = sums(&visits).filter(|_| strength.is_none() && !facts.constrains_moves()) {
+    if let Some((supply, demand)) =
+        sums(&visits).filter(|_| strength.is_none() && !facts.constrains_moves())
+    {
         let prior = match constraints.kernel.values {
             KernelValues::Binary(values) => Some(values),
             _ => None,
@@ -237,15 +243,22 @@ impl Presolved {
     pub fn restore(&self, problem: &Problem, solution: &mut Solution) -> Result<Restored, Error> {
         let nothing = Sparse::from_triplets(0, 0, []);
         let found = std::mem::replace(&mut solution.matrix, nothing);
-        let (mut forced_zeros, is_scaled) = (solution.assessment.forced_zeros, solution.law.is_empty());
+        let (mut forced_zeros, is_scaled) =
+            (solution.assessment.forced_zeros, solution.law.is_empty());
         let remainder = self.remainder.as_ref().filter(|_| is_scaled);
         let is_whole = self.constraints.is_none();
         let (values, visits) = match (remainder, &self.constraints) {
             (Some(rest), Some(constraints)) => {
                 forced_zeros += rest.closed_moves(constraints).count();
-                (rest.restore(constraints, found.values()), weights::values(constraints))
+                (
+                    rest.restore(constraints, found.values()),
+                    weights::values(constraints),
+                )
             }
-            (Some(rest), None) => (found.into_parts().1, rest.transport.supply().shares().to_vec()),
+            (Some(rest), None) => (
+                found.into_parts().1,
+                rest.transport.supply().shares().to_vec(),
+            ),
             (None, _) => {
                 let values = match &self.entries {
                     Some(entries) => pick(found.values(), entries).collect(),
@@ -255,11 +268,19 @@ impl Presolved {
             }
         };
         let matrix = Sparse::new(self.moves.clone(), values);
-        let timed = self.constraints.as_ref().map_or(visits.len(), |all| all.timed);
-        let total = if is_whole { 1.0 } else { compensated_sum(visits[..timed].iter().copied()) };
+        let timed = self
+            .constraints
+            .as_ref()
+            .map_or(visits.len(), |all| all.timed);
+        let total = if is_whole {
+            1.0
+        } else {
+            compensated_sum(visits[..timed].iter().copied())
+        };
         let law: Vec<f64> = visits.iter().map(|visits| visits / total).collect();
         if !self.added.is_empty() {
-            let is_closed = |&(from, _, value): &(u32, u32, f64)| value == 0.0 && law[from as usize] > 0.0;
+            let is_closed =
+                |&(from, _, value): &(u32, u32, f64)| value == 0.0 && law[from as usize] > 0.0;
             forced_zeros = forced_zeros.min(matrix.triplets().filter(is_closed).count());
         }
         let mut entropy = match is_whole {
@@ -273,7 +294,9 @@ impl Presolved {
         };
         let is_stationary = !matches!(problem.facts().visits, Visits::Margins { .. });
         let is_checked = solution.assessment.flaw.is_none();
-        let chain = self.frame.assemble(matrix, is_stationary.then_some(law), is_checked)?;
+        let chain = self
+            .frame
+            .assemble(matrix, is_stationary.then_some(law), is_checked)?;
         if let (Frame::Lumped { .. }, Some(law)) = (&self.frame, chain.stationary()) {
             entropy = chain.entropy_rate(law);
         }
@@ -307,15 +330,24 @@ impl Presolved {
             return Vec::new();
         };
         let free = entries.iter().map(|&entry| rest.origin(entry));
-        let closed = self.constraints.iter().flat_map(|all| rest.closed_moves(all));
-        let mut moves: Vec<_> = free.chain(closed).filter_map(|entry| self.move_of(entry)).collect();
+        let closed = self
+            .constraints
+            .iter()
+            .flat_map(|all| rest.closed_moves(all));
+        let mut moves: Vec<_> = free
+            .chain(closed)
+            .filter_map(|entry| self.move_of(entry))
+            .collect();
         moves.sort_unstable();
         moves
     }
 
     /// The user's move that an entry of the constraints stands for.
     pub fn move_of(&self, entry: u32) -> Option<(u32, u32)> {
-        let moves = self.constraints.as_ref().map_or(&self.moves, |all| &all.moves);
+        let moves = self
+            .constraints
+            .as_ref()
+            .map_or(&self.moves, |all| &all.moves);
         let from = moves.starts().partition_point(|&start| start <= entry) as u32 - 1;
         let to = moves.indices()[entry as usize];
         let to = match self.constraints {
@@ -340,7 +372,9 @@ impl Presolved {
 
     /// The user's states among some `states` of the constraints.
     pub fn states(&self, states: &[u32]) -> Vec<u32> {
-        let own = states.iter().filter(|&&state| (state as usize) < self.moves.rows());
+        let own = states
+            .iter()
+            .filter(|&&state| (state as usize) < self.moves.rows());
         own.filter_map(|&state| self.frame.state(state)).collect()
     }
 
@@ -353,7 +387,10 @@ impl Presolved {
     /// A value for each state of the constraints, as one for each of the user's (the hidden ones
     /// under the paper's hypotheses), and those of the added states.
     pub fn spread(&self, mut values: Vec<f64>) -> (Vec<f64>, Vec<f64>) {
-        let timed = self.constraints.as_ref().map_or(values.len(), |all| all.timed);
+        let timed = self
+            .constraints
+            .as_ref()
+            .map_or(values.len(), |all| all.timed);
         let added = values.split_off(timed.min(values.len()));
         match &self.frame {
             Frame::Lumped { places, .. } => (pick(&values, places).collect(), added),

@@ -43,7 +43,9 @@ impl Remainder {
             return Ok(None);
         };
         let mut is_free = vec![true; moves.len()];
-        bounds.iter().for_each(|bound| is_free[bound.entry as usize] = false);
+        bounds
+            .iter()
+            .for_each(|bound| is_free[bound.entry as usize] = false);
         let (free, origin) = moves.filter(|_, _, entry| is_free[entry]);
         let (free, kernel) = (Arc::new(free), kernel(constraints, &origin));
         if bounds.iter().all(|bound| bound.least.sign().is_eq()) {
@@ -59,7 +61,8 @@ impl Remainder {
         for (from, weight) in weights.iter().enumerate() {
             let known = constraints.bounds_of(from);
             for bound in known {
-                room[moves.indices()[bound.entry as usize] as usize] -= weight * bound.least.to_ratio();
+                room[moves.indices()[bound.entry as usize] as usize] -=
+                    weight * bound.least.to_ratio();
             }
             let rest = RBig::ONE - Number::sum(known.iter().map(|bound| &bound.least));
             if rest < RBig::ZERO || (rest.is_zero() && !free.row(from).is_empty()) {
@@ -73,14 +76,23 @@ impl Remainder {
             // A column that is full up to rounding is full.
             match &room * RBig::from(ROUNDING_PARTS) {
                 parts if parts < -weight => return Ok(None),
-                parts => demand.push(if parts > *weight { room.into() } else { 0.into() }),
+                parts => demand.push(if parts > *weight {
+                    room.into()
+                } else {
+                    0.into()
+                }),
             }
         }
         match Transport::from_sums(free.clone(), &supply, &demand) {
             Err(Error::NoWeight) => Ok(None),
             sums => sums.map(|sums| {
                 Some(Self {
-                    transport: Transport::new(free, kernel, sums.supply().clone(), sums.demand().clone()),
+                    transport: Transport::new(
+                        free,
+                        kernel,
+                        sums.supply().clone(),
+                        sums.demand().clone(),
+                    ),
                     origin: Some(origin),
                     left: Some(left),
                 })
@@ -90,15 +102,27 @@ impl Remainder {
 
     /// The entry of the constraints for one of the transport problem's.
     pub fn origin(&self, entry: u32) -> u32 {
-        self.origin.as_ref().map_or(entry, |origin| origin[entry as usize])
+        self.origin
+            .as_ref()
+            .map_or(entry, |origin| origin[entry as usize])
     }
 
     /// The moves out of visited states that are known to be 0.
-    pub fn closed_moves<'a>(&self, constraints: &'a Constraints) -> impl Iterator<Item = u32> + use<'a> {
-        let is_visited = |&state: &usize| constraints.targets[state].value().is_some_and(|weight| weight.sign().is_gt());
-        let visited = (0..constraints.states()).filter(move |state| !constraints.bounds.is_empty() && is_visited(state));
+    pub fn closed_moves<'a>(
+        &self,
+        constraints: &'a Constraints,
+    ) -> impl Iterator<Item = u32> + use<'a> {
+        let is_visited = |&state: &usize| {
+            constraints.targets[state]
+                .value()
+                .is_some_and(|weight| weight.sign().is_gt())
+        };
+        let visited = (0..constraints.states())
+            .filter(move |state| !constraints.bounds.is_empty() && is_visited(state));
         let bounds = visited.flat_map(|state| constraints.bounds_of(state));
-        bounds.filter(|bound| bound.greatest.sign().is_eq()).map(|bound| bound.entry)
+        bounds
+            .filter(|bound| bound.greatest.sign().is_eq())
+            .map(|bound| bound.entry)
     }
 
     /// P on every move of the constraints, from the `shares` that scaling found.
@@ -126,5 +150,9 @@ fn kernel(constraints: &Constraints, origin: &[u32]) -> Option<Arc<Vec<f64>>> {
         Some(reverse) => Some(value(entry)?.sqrt() * value(reverse[entry as usize])?.sqrt()),
         None => value(entry),
     };
-    origin.iter().map(symmetric).collect::<Option<_>>().map(Arc::new)
+    origin
+        .iter()
+        .map(symmetric)
+        .collect::<Option<_>>()
+        .map(Arc::new)
 }

@@ -28,7 +28,9 @@ pub(super) fn labyrinth(reduction: &Reduction, facts: &Facts) -> Result<Labyrint
     let Some(prior) = &facts.prior else {
         return Ok(labyrinth);
     };
-    let graph: Graph = labyrinth.graph().weighted_by(&prior.select(hidden, hidden))?;
+    let graph: Graph = labyrinth
+        .graph()
+        .weighted_by(&prior.select(hidden, hidden))?;
     Labyrinth::new(graph, labyrinth.weights().clone())
 }
 
@@ -50,15 +52,22 @@ pub(super) fn constraints(
                 places[state as usize] = place;
             }
             let table = table.clone();
-            Frame::Lumped { table, visible, places }
+            Frame::Lumped {
+                table,
+                visible,
+                places,
+            }
         }
     };
-    let timed = frame.fixed_part().map_or(table.states(), |_| table.hidden().len() + 1);
+    let timed = frame
+        .fixed_part()
+        .map_or(table.states(), |_| table.hidden().len() + 1);
     let visits = match &facts.visits {
         Visits::Known(known) => {
             let is_sought = |state: u32| visible.is_none() || table.is_hidden()[state as usize];
             let sought = known.iter().filter(|weight| is_sought(weight.0));
-            let placed = sought.filter_map(|(state, weight)| Some((frame.place(*state)? as u32, weight.clone())));
+            let placed = sought
+                .filter_map(|(state, weight)| Some((frame.place(*state)? as u32, weight.clone())));
             Visits::Known(placed.collect())
         }
         visits => visits.clone(),
@@ -72,9 +81,16 @@ pub(super) fn constraints(
     let block = open.len().saturating_mul(table.hidden().len());
     let is_weighed = facts.softness == Softness::Hard
         && matches!(&visits, Visits::Known(known) if rest_of(known, timed).is_some());
-    let has_hub = block > if is_weighed { SCALED_BLOCK } else { SMALL_BLOCK }
+    let has_hub = block
+        > if is_weighed {
+            SCALED_BLOCK
+        } else {
+            SMALL_BLOCK
+        }
         && !has_kernel
-        && !tells_moves_apart(facts, |from, to| table.is_hidden()[from as usize] && is_open(&to));
+        && !tells_moves_apart(facts, |from, to| {
+            table.is_hidden()[from as usize] && is_open(&to)
+        });
     let exits = table.visible().len() * usize::from(has_kernel && visible.is_some());
     let written = if has_hub { 0 } else { block } + exits.saturating_mul(table.hidden().len());
     limits::check("unknown entries", written, limits::DENSE_ENTRIES)?;
@@ -92,7 +108,8 @@ pub(super) fn constraints(
         if let Some(visible) = visible.as_ref().filter(|_| is_hidden[state as usize]) {
             known.retain(|entry| is_hidden[entry.0 as usize]);
             unknown.retain(|&to| is_hidden[to as usize]);
-            has_room = has_room_under_h1(table, visible, state, &known, unknown.len() + open.len())?;
+            has_room =
+                has_room_under_h1(table, visible, state, &known, unknown.len() + open.len())?;
             known.iter_mut().for_each(|entry| entry.0 = placed(entry.0));
             unknown.iter_mut().for_each(|to| *to = placed(*to));
             let weights = visible.weights.iter().map(|&weight| binary(weight));
@@ -102,7 +119,9 @@ pub(super) fn constraints(
             }
             if !has_room {
                 let sum = Number::sum(known.iter().map(|entry| &entry.1));
-                known.iter_mut().for_each(|entry| entry.1 = (entry.1.to_ratio() / &sum).into());
+                known
+                    .iter_mut()
+                    .for_each(|entry| entry.1 = (entry.1.to_ratio() / &sum).into());
             }
         }
         match is_hidden[state as usize] {
@@ -111,16 +130,23 @@ pub(super) fn constraints(
             false => {}
         }
         let prior = facts.prior.as_deref();
-        unknown.retain(|&to| has_room && prior.is_none_or(|prior| prior.get(state as usize, to as usize) > 0.0));
+        unknown.retain(|&to| {
+            has_room && prior.is_none_or(|prior| prior.get(state as usize, to as usize) > 0.0)
+        });
         Ok((known, unknown))
     };
-    let own = (0..timed as u32).filter_map(|place| frame.state(place)).map(row_of);
+    let own = (0..timed as u32)
+        .filter_map(|place| frame.state(place))
+        .map(row_of);
     let lump = lump.clone().map(|known| Ok((known, Vec::new())));
     let hub = has_hub.then(|| Ok((Vec::new(), open.clone())));
     let mut constraints = of_rows(own.chain(lump).chain(hub))?;
     constraints.timed = timed;
     constraints.kernel = Kernel {
-        values: facts.prior.as_ref().map_or(KernelValues::Ones, |prior| kernel(&constraints, prior)),
+        values: facts
+            .prior
+            .as_ref()
+            .map_or(KernelValues::Ones, |prior| kernel(&constraints, prior)),
         is_stochastic: is_counted && facts.prior.is_none(),
         reverse: None,
     };
@@ -135,7 +161,10 @@ fn tells_moves_apart(facts: &Facts, in_block: impl Fn(u32, u32) -> bool) -> bool
     };
     facts.reversible
         || facts.floor.is_some()
-        || facts.bounds.iter().any(|&((from, to), _)| in_block(from, to))
+        || facts
+            .bounds
+            .iter()
+            .any(|&((from, to), _)| in_block(from, to))
         || facts.means.iter().any(|mean| has_cost(&mean.cost))
 }
 
@@ -143,8 +172,12 @@ fn tells_moves_apart(facts: &Facts, in_block: impl Fn(u32, u32) -> bool) -> bool
 /// hidden state's exit.
 fn lump_row(visible: &VisibleLaw) -> Vec<(u32, Number)> {
     let stay = compensated_sum(visible.weights.iter().copied());
-    let entrances = (0..).zip(&visible.inflow).filter(|entrance| *entrance.1 > 0.0);
-    let mut row: Vec<_> = entrances.map(|(to, flow)| (to, binary(flow / stay))).collect();
+    let entrances = (0..)
+        .zip(&visible.inflow)
+        .filter(|entrance| *entrance.1 > 0.0);
+    let mut row: Vec<_> = entrances
+        .map(|(to, flow)| (to, binary(flow / stay)))
+        .collect();
     // The row must sum to exactly 1. Its greatest entry takes up the rounding.
     let greatest = (0..row.len()).max_by(|&a, &b| row[a].1.to_f64().total_cmp(&row[b].1.to_f64()));
     let slack = greatest.filter(|_| stay < 1e-3).unwrap_or(row.len());
@@ -162,13 +195,20 @@ fn has_room_under_h1(
     known: &[(u32, Number)],
     unknown: usize,
 ) -> Result<bool, Violation> {
-    let (taken, gamma) = (compensated_sum(known.iter().map(|entry| entry.1.to_f64())), visible.gamma);
+    let (taken, gamma) = (
+        compensated_sum(known.iter().map(|entry| entry.1.to_f64())),
+        visible.gamma,
+    );
     let is_full = (taken - gamma).abs() <= GAMMA_ROUNDING * gamma;
     if is_full || (taken < gamma && unknown > 0) {
         return Ok(!is_full);
     }
     let state = table.labels().get(state as usize).into_owned();
-    Err(Violation::HiddenMass { state, taken, gamma })
+    Err(Violation::HiddenMass {
+        state,
+        taken,
+        gamma,
+    })
 }
 
 fn of_rows(rows: impl Iterator<Item = Result<Row, Error>>) -> Result<Constraints, Error> {
@@ -190,7 +230,9 @@ fn of_rows(rows: impl Iterator<Item = Result<Row, Error>>) -> Result<Constraints
     let moves = Pattern::from_rows(starts.len() - 1, starts, indices);
     Ok(Constraints {
         bounds,
-        ..Constraints::free(Arc::new(moves.expect("each row is sorted, with no entry twice")))
+        ..Constraints::free(Arc::new(
+            moves.expect("each row is sorted, with no entry twice"),
+        ))
     })
 }
 
@@ -203,8 +245,14 @@ fn kernel(constraints: &Constraints, prior: &Sparse) -> KernelValues {
         let known = constraints.bounds_of(from).iter();
         let own = known.filter(|bound| prior_of(bound.entry as usize) == 0.0);
         let row: Vec<_> = prior.row(from).map(|entry| binary(entry.1)).collect();
-        let (left, sum) = (RBig::ONE - Number::sum(own.clone().map(|bound| &bound.least)), Number::sum(&row));
-        for value in values[moves.range(from)].iter_mut().filter(|value| value.sign().is_gt()) {
+        let (left, sum) = (
+            RBig::ONE - Number::sum(own.clone().map(|bound| &bound.least)),
+            Number::sum(&row),
+        );
+        for value in values[moves.range(from)]
+            .iter_mut()
+            .filter(|value| value.sign().is_gt())
+        {
             *value = (value.to_ratio() * &left / &sum).into();
         }
         own.for_each(|bound| values[bound.entry as usize] = bound.least.clone());

@@ -23,15 +23,21 @@ pub(super) fn add(constraints: &mut Constraints, visits: &Visits, strength: Opti
                 None => total = Some(1.into()),
                 Some(rest) => {
                     let others = targets[..constraints.timed].iter_mut();
-                    others.filter(|target| target.value().is_none()).for_each(|target| *target = Target::Hard(rest.clone()));
+                    others
+                        .filter(|target| target.value().is_none())
+                        .for_each(|target| *target = Target::Hard(rest.clone()));
                 }
             }
         }
         Visits::Every(weights) => {
-            targets = numbers(weights).map(|weight| target(weight, strength)).collect();
+            targets = numbers(weights)
+                .map(|weight| target(weight, strength))
+                .collect();
             total = strength.map(|_| in_unit(weights.total().clone(), weights));
         }
-        Visits::Margins { departures, .. } => targets = numbers(departures).map(Target::Hard).collect(),
+        Visits::Margins { departures, .. } => {
+            targets = numbers(departures).map(Target::Hard).collect()
+        }
     }
     (constraints.targets, constraints.total) = (targets, total);
 }
@@ -57,7 +63,9 @@ pub(super) fn rest_of(known: &[(u32, Number)], states: usize) -> Option<Number> 
 pub(super) fn numbers(weights: &Weights) -> impl Iterator<Item = Number> {
     let bits = bit_length(weights.total()) as i32;
     (0..weights.len()).map(move |state| match weights.exact() {
-        Integers::Small(values) if values[state] >> values[state].trailing_zeros().min(127) < 1 << 53 => {
+        Integers::Small(values)
+            if values[state] >> values[state].trailing_zeros().min(127) < 1 << 53 =>
+        {
             binary(values[state].to_scaled(-bits))
         }
         exact => in_unit(exact.get(state), weights),
@@ -71,7 +79,9 @@ fn in_unit(value: IBig, weights: &Weights) -> Number {
 /// The value of each target, or 0.
 pub(super) fn values(constraints: &Constraints) -> Vec<f64> {
     let targets = constraints.targets.iter();
-    targets.map(|target| target.value().map_or(0.0, Number::to_f64)).collect()
+    targets
+        .map(|target| target.value().map_or(0.0, Number::to_f64))
+        .collect()
 }
 
 pub(super) fn binary(value: f64) -> Number {
