@@ -90,6 +90,7 @@ pub mod formats {
 
 /// The parts of problems and chains that few callers need, and the limits on their size.
 pub mod model {
+    pub use maxchain_maxent::presolve::Hypotheses;
     pub use maxchain_model::{
         Blocks, ByMove, ByState, Cost, Entries, Error, Facts, MeanCost, Open, RankOne, Reduction,
         Softness, Source, Spelling, Violation, VisibleLaw, Visits, limits, objective,

@@ -1,7 +1,7 @@
 //! The one path from a problem to its answer: presolve, solve or decide, and the way back.
 
 use maxchain_feasibility::{Decision, Test, Verdict, decide_by, decide_constraints_by};
-use maxchain_maxent::presolve::{Presolved, presolve};
+use maxchain_maxent::presolve::{Hypotheses, Presolved, presolve};
 use maxchain_maxent::{self as maxent, Settings, Solved};
 use maxchain_model::{self as model, Constraints, Reduction, Source, Target};
 use maxchain_numerics::{Control, Stop};

@@ -47,15 +47,17 @@ impl<'a> Trace<'a> {
         self.control
     }
 
+    /// Fails once no further iteration should be made.
+    pub fn check(&self) -> Result<(), Stop> {
+        match self.control.iteration_limit() {
+            Some(limit) if self.iterations >= limit => Err(Stop::IterationLimit(limit)),
+            _ => self.control.check(),
+        }
+    }
+
     /// Records one iteration.
     pub fn step(&mut self, stage: &'static str, residual: f64) -> Result<(), Stop> {
-        if let Some(limit) = self
-            .control
-            .iteration_limit()
-            .filter(|&limit| self.iterations >= limit)
-        {
-            return Err(Stop::IterationLimit(limit));
-        }
+        self.check()?;
         if std::mem::replace(&mut self.stage, stage) != stage {
             self.restart();
         }

@@ -13,6 +13,11 @@ pub const WEIGHT_BITS: usize = 1 << 33;
 /// The most bits in that denominator.
 pub const DENOMINATOR_BITS: usize = 1 << 17;
 
+/// A miss of at most this much is taken for rounding in print.
+pub const PRINT_ROUNDING: f64 = 1e-3 + ARITHMETIC_ROUNDING;
+/// A miss of at most this much is not worth telling.
+pub const ARITHMETIC_ROUNDING: f64 = 1e-12;
+
 /// Refuses `size` of `what` when it is above `limit`.
 pub fn check(what: &'static str, size: usize, limit: usize) -> Result<(), Error> {
     if size <= limit {

@@ -37,8 +37,7 @@ pub struct Blocks {
 
 /// A chain with known entries, unknown entries and perhaps some known stationary weights.
 ///
-/// A state with an unknown entry in its row is hidden. No hypothesis is assumed until
-/// [`visible_law`](Self::visible_law) or [`reduce`](Self::reduce). Cheap to clone.
+/// A state with an unknown entry in its row is hidden. It assumes no hypothesis. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct PartialChain {
     table: Arc<Table>,
@@ -233,6 +232,14 @@ impl PartialChain {
         } else {
             let rescaled = row.iter().map(|value| (value.to_ratio() / &sum).into());
             (rescaled.collect(), 0.into())
+        }
+    }
+
+    /// The same row as it was written, unless it was [rescaled](Self::rescaled).
+    pub fn written_row(&self, state: usize) -> Vec<Number> {
+        match self.rescaled().binary_search(&(state as u32)) {
+            Ok(_) => self.exact_row(state).0,
+            Err(_) => self.table.written[self.known().pattern().range(state)].to_vec(),
         }
     }
 

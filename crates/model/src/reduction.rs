@@ -1,10 +1,10 @@
 //! From a partial chain to its labyrinth under H1 and H2, and back to the whole chain.
 
-use maxchain_numerics::{Control, Pattern, Sparse, compensated_sum, pick};
+use maxchain_numerics::{Pattern, Sparse, compensated_sum, pick};
 
 use crate::objective::{self, Entropies};
 use crate::validate::check_length;
-use crate::{Chain, Error, Graph, Labyrinth, PartialChain, RankOne, VisibleLaw, Weights, limits};
+use crate::{Chain, Error, Graph, Labyrinth, PartialChain, RankOne, Weights, limits};
 
 /// A partial chain under the paper's hypotheses: all that is left to find is P̂ = P_EE / γ.
 #[derive(Clone, Debug)]
@@ -16,33 +16,47 @@ pub struct Reduction {
     labyrinth: Option<Labyrinth>,
 }
 
-impl PartialChain {
-    /// Checks H1, and derives π_I by (2) and π_E by (4).
-    pub fn reduce(&self, control: &Control) -> Result<Reduction, Error> {
-        let visible = self.visible_law(control)?;
-        self.check_labyrinth_is_unknown()?;
-        let (hidden_law, weights) = self.hidden_law(&visible)?;
-        let mut stationary = vec![0.0; self.states()];
-        let states = self.visible().iter().chain(self.hidden());
-        for (&state, &weight) in states.zip(visible.weights.iter().chain(&hidden_law)) {
+/// The part of the stationary law that H1 alone fixes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct VisibleLaw {
+    /// π_I, over the visible states in order. It sums to 1 − γ, and it is every hidden state's exit row.
+    pub weights: Vec<f64>,
+    /// γ = π(E).
+    pub gamma: f64,
+    /// π_Iᵗ·P_IE, over the hidden states in order: the flow that enters each from I.
+    pub inflow: Vec<f64>,
+}
+
+impl Reduction {
+    /// From π_I, and from π_E both as derived and as exact `weights`.
+    pub fn new(
+        partial: &PartialChain,
+        visible: VisibleLaw,
+        hidden_law: &[f64],
+        weights: Weights,
+    ) -> Result<Self, Error> {
+        check_length("weights", weights.len(), partial.hidden().len())?;
+        let mut stationary = vec![0.0; partial.states()];
+        let states = partial.visible().iter().chain(partial.hidden());
+        for (&state, &weight) in states.zip(visible.weights.iter().chain(hidden_law)) {
             stationary[state as usize] = weight;
         }
-        let mut reduction = Reduction {
-            partial: self.clone(),
+        let mut reduction = Self {
+            partial: partial.clone(),
             visible,
             stationary,
             weights,
             labyrinth: None,
         };
-        if !self.open().labyrinth {
-            let (moves, _) = self.listed_unknown().select(self.hidden(), self.hidden());
+        if !partial.open().labyrinth {
+            let (moves, _) = partial
+                .listed_unknown()
+                .select(partial.hidden(), partial.hidden());
             reduction.labyrinth = Some(reduction.labyrinth_on(moves)?);
         }
         Ok(reduction)
     }
-}
 
-impl Reduction {
     /// The chain that was reduced. The labyrinth's states are its hidden ones, in order.
     pub fn partial(&self) -> &PartialChain {
         &self.partial

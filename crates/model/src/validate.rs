@@ -3,12 +3,9 @@
 use dashu_ratio::RBig;
 use maxchain_numerics::{Pattern, Sparse, compensated_sum};
 
+use crate::limits::ARITHMETIC_ROUNDING;
+pub(crate) use crate::limits::PRINT_ROUNDING;
 use crate::{ByState, Error, Labels, Number};
-
-/// A miss of at most this much is taken for rounding in print.
-pub(crate) const PRINT_ROUNDING: f64 = 1e-3 + ARITHMETIC_ROUNDING;
-/// A miss of at most this much is not worth telling.
-pub(crate) const ARITHMETIC_ROUNDING: f64 = 1e-12;
 
 /// Refuses a place outside a `block` of this shape.
 pub(crate) fn check_range(

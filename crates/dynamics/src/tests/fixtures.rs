@@ -1,5 +1,6 @@
 //! Small chains, and exact probabilities of their paths.
 
+use maxchain_maxent::presolve::Hypotheses;
 use maxchain_maxent::{Outcome, Settings, scale};
 use maxchain_model::{Chain, Labels, PartialChain, Reduction};
 use maxchain_numerics::{Control, Sparse};

@@ -106,7 +106,10 @@ impl Program {
             for attempt in ATTEMPTS {
                 let (report, reports) = mpsc::channel();
                 let (program, inner) = (program.clone(), control.clone());
-                let job = move || program.run(attempt, inner, report);
+                let left = control
+                    .iteration_limit()
+                    .map(|limit| limit.saturating_sub(trace.iterations));
+                let job = move || program.run(attempt, inner.with_iteration_limit(left), report);
                 let point = supervise(moves.len(), control, job);
                 trace.restart();
                 reports
@@ -122,7 +125,7 @@ impl Program {
                         break;
                     }
                 }
-                control.check()?;
+                trace.check()?;
             }
             Ok(())
         };
@@ -151,7 +154,11 @@ impl Program {
         solver.set_termination_callback(move |info: &DefaultInfo<f64>| {
             let residual = info.res_primal.max(info.res_dual).max(info.gap_rel);
             let heard = report.send((Instant::now(), residual)).is_ok();
+            let is_last = control
+                .iteration_limit()
+                .is_some_and(|left| info.iterations as usize + 1 >= left);
             !heard
+                || is_last
                 || control
                     .step("conic", info.iterations as usize, Some(residual))
                     .is_err()

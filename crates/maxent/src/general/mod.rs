@@ -49,6 +49,7 @@ pub use certificate::Certificate;
 pub use outcome::{Assessment, Completed, Completion, Evidence, Outcome, Shift};
 
 use crate::Method;
+use crate::presolve::Hypotheses;
 use check::Misses;
 use frame::Frame;
 use known_weights::Remainder;

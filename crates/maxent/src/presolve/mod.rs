@@ -2,7 +2,7 @@
 //!
 //! | Step | File | Does |
 //! | --- | --- | --- |
-//! | 1 | `hypotheses` | Derives what H1 and H2 fix. |
+//! | 1 | `hypotheses`, `visible_shares` | Derives what H1 and H2 fix. |
 //! | 2 | `table`, `frame` | Chooses the states and moves that are left to solve for. |
 //! | 3 | `limits`, `weights` | States the bounds, means and weights on those. |
 //! | 4 | `reversible` | Makes the problem symmetric, so that its optimum is. |
@@ -11,23 +11,26 @@
 
 mod counts;
 mod frame;
+mod hypotheses;
 mod limits;
 mod margins;
 mod remainder;
 mod reversible;
 mod table;
+mod visible_shares;
 mod weights;
 
 use std::sync::Arc;
 
 use maxchain_model::{
     Assume, Chain, Constraints, Error, Graph, Kernel, KernelValues, Labyrinth, Problem, Reduction,
-    Softness, Source, Transport, Visits, Weights, objective,
+    Softness, Source, Target, Transport, Visits, Weights, objective,
 };
 use maxchain_numerics::{Control, Pattern, Sparse, compensated_sum, pick};
 
 use crate::Solution;
 use frame::Frame;
+pub use hypotheses::Hypotheses;
 use limits::Limits;
 use remainder::Remainder;
 
@@ -184,6 +187,14 @@ fn on_graph(graph: &Graph, is_stochastic: bool) -> Constraints {
     }
 }
 
+fn strengthen(constraints: &mut Constraints, factor: f64) {
+    for target in &mut constraints.targets {
+        if let Target::Soft(_, strength) = target {
+            *strength *= factor;
+        }
+    }
+}
+
 /// The row and column sums, where all are given.
 fn sums(visits: &Visits) -> Option<(&Weights, &Weights)> {
     match visits {
@@ -220,9 +231,25 @@ impl Presolved {
         self.constraints.as_ref()
     }
 
-    /// The general form, for a caller that chooses the softness.
-    pub fn constraints_mut(&mut self) -> Option<&mut Constraints> {
-        self.constraints.as_mut()
+    /// Multiplies the strength of every soft target by `factor`.
+    pub fn strengthen(&mut self, factor: f64) {
+        self.constraints
+            .iter_mut()
+            .for_each(|all| strengthen(all, factor));
+    }
+
+    /// The constraints, [strengthened](Self::strengthen) by `factor`, with nothing known of the
+    /// weights of some `states`. `None` if that leaves no count.
+    pub fn without(&self, states: &[u32], factor: f64) -> Option<Constraints> {
+        let mut constraints = self.constraints.clone()?;
+        strengthen(&mut constraints, factor);
+        states
+            .iter()
+            .for_each(|&state| constraints.targets[state as usize] = Target::Free);
+        if constraints.total.is_none() {
+            counts::empty_unreached(&mut constraints, true).ok()?;
+        }
+        Some(constraints)
     }
 
     /// The paper's reduction of a table, and its labyrinth.

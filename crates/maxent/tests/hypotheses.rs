@@ -1,5 +1,6 @@
 //! Sections 2 and 3 of the paper on worked cases, and every refusal of a partial chain.
 
+use maxchain_maxent::presolve::Hypotheses;
 use maxchain_model::{
     Blocks, Error, Graph, Labels, Labyrinth, Number, PartialChain, Reduction, System, Violation,
     Weights, objective,
