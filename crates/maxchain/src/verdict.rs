@@ -72,12 +72,22 @@ impl Prepared<'_> {
     pub fn conflicting(&self, conflict: Conflict) -> Answer {
         let (problem, presolved) = (self.problem, &self.presolved);
         let facts = problem.facts();
-        let mut culprits = self.targets(&conflict.too_heavy, &conflict.too_light);
+        let means = conflict
+            .means
+            .iter()
+            .filter_map(|&mean| facts.means.get(mean as usize));
+        let mut culprits: Vec<_> = means
+            .map(|mean| Culprit::new(Fact::Mean, Change::Looser, [mean.name.clone()]))
+            .collect();
+        let mut is_balance_used = culprits.len() < conflict.means.len();
+        // The proof against a mean leans on nearly every weight, so they say little there.
+        if culprits.is_empty() {
+            culprits = self.targets(&conflict.too_heavy, &conflict.too_light);
+        }
         let bounds = conflict
             .bounds
             .iter()
             .map(|&place| self.constraints().bounds[place as usize].entry);
-        let mut is_balance_used = false;
         for (from, to) in bounds.filter_map(|entry| presolved.move_of(entry)) {
             let is_bounded = |ends| {
                 facts
@@ -98,16 +108,6 @@ impl Prepared<'_> {
             is_balance_used |= fact == Fact::Reversible || of != (from, to);
             if fact != Fact::Reversible {
                 culprits.push(Culprit::new(fact, Change::Looser, problem.ends(of.0, of.1)));
-            }
-        }
-        for &mean in &conflict.means {
-            match facts.means.get(mean as usize) {
-                Some(mean) => culprits.push(Culprit::new(
-                    Fact::Mean,
-                    Change::Looser,
-                    [mean.name.clone()],
-                )),
-                None => is_balance_used = true,
             }
         }
         if is_balance_used {

@@ -1,5 +1,6 @@
 //! The program, run as its users run it.
 
+mod facts;
 mod outputs;
 mod refusals;
 #[cfg(unix)]

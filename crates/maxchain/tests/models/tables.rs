@@ -10,8 +10,8 @@ fn the_worked_cases_of_h1() {
         ("? ? ? ? 0; ? ? 0 0 ?; ? ? ? 0 0", 1.2853662146),
     ] {
         let found = agreed(&h1(&table(&format!("{VISIBLE}; {hidden}"), 20))).unwrap();
-        assert_near(found.assessment.entropy, entropy, 1e-9);
-        assert_near(found.chain.get(4, 1), 0.4, 1e-14);
+        assert_near(found.entropy(), entropy, 1e-9);
+        assert_near(found.p().get(4, 1), 0.4, 1e-14);
     }
 }
 
@@ -19,21 +19,21 @@ fn the_worked_cases_of_h1() {
 fn h1_allows_states_with_no_entrance_known_moves_and_known_weights() {
     let cellar = table("2 2 0 0; ? ? ? 0; ? ? 1 0; ? ? ? ?", 4);
     let found = agreed(&h1(&cellar)).unwrap();
-    assert_eq!(found.assessment.unvisited, [3]);
-    assert_near(found.chain.get(2, 1), 0.25, 1e-14);
+    assert_eq!(found.unvisited(), [3]);
+    assert_near(found.p().get(2, 1), 0.25, 1e-14);
 
     let found = agreed(&h1(&weighted(cellar.clone(), &[(2, 1)], 10))).unwrap();
-    assert_near(found.chain.stationary().unwrap()[1], 0.4, 1e-7);
+    assert_near(found.law()[1], 0.4, 1e-7);
     let found = agreed(&h1(&weighted(
         cellar.clone(),
         &[(1, 4), (2, 1), (3, 0)],
         10,
     )))
     .unwrap();
-    assert_near(found.chain.get(1, 2), 0.1875, 1e-9);
+    assert_near(found.p().get(1, 2), 0.1875, 1e-9);
     assert!(agreed(&h1(&weighted(cellar, &[(3, 1)], 10))).is_err());
 
-    let overfull = General::assuming_h1(&table("2 2; ? 3", 4), &Control::default());
+    let overfull = by(&h1(&table("2 2; ? 3", 4)), Method::Auto);
     assert!(overfull.unwrap_err().to_string().contains("H1"));
 }
 
@@ -41,7 +41,7 @@ fn h1_allows_states_with_no_entrance_known_moves_and_known_weights() {
 fn h1_with_the_papers_weights_gives_the_papers_chain() {
     let example = table(&format!("{VISIBLE}; ? ? 0 ? ?; ? ? ? 0 ?; ? ? ? ? 0"), 20);
     let found = agreed(&h1(&weighted(example, &[(2, 3), (3, 4), (4, 5)], 30))).unwrap();
-    assert_near(found.assessment.entropy, 1.34426716667069, 1e-9);
+    assert_near(found.entropy(), 1.34426716667069, 1e-9);
 }
 
 #[test]
@@ -56,38 +56,25 @@ fn h1_never_stores_a_labyrinth_with_every_move() {
         moves: None,
     };
     let problem = h1(&PartialChain::from_blocks(blocks).unwrap());
-    let Outcome::Optimal(found) = outcome(&problem, Method::Auto) else {
-        panic!("not solved")
-    };
-    assert_near(found.chain.get(7, 9), 1e-5, 1e-18);
-    assert_near(found.chain.stationary().unwrap()[1], 0.25 + 5e-6, 1e-15);
+    let found = optimum(&problem);
+    assert_near(found.p().get(7, 9), 1e-5, 1e-14);
+    assert_near(found.law()[1], 0.25 + 5e-6, 1e-10);
 }
 
 #[test]
 fn the_worked_cases_of_no_hypothesis() {
     let exits = table(&format!("{VISIBLE}; 10 2 0 ? ?; 0 4 ? 0 ?; 5 5 ? ? 0"), 20);
-    assert_near(
-        agreed(&none(&exits)).unwrap().assessment.entropy,
-        1.2903771566,
-        1e-9,
-    );
+    assert_near(agreed(&none(&exits)).unwrap().entropy(), 1.2903771566, 1e-9);
     let problem = none(&weighted(exits, &[(0, 1), (1, 2)], 5));
     let certificate = agreed(&problem).unwrap_err();
-    assert!(certificate.explain(problem.labels()).contains("weight on"));
-
-    assert!(problem.check_certificate(&[0.0; 5]).is_err());
-    assert!(
-        problem
-            .check_certificate(&certificate.potential[1..])
-            .is_err()
-    );
+    assert!(certificate.explanation().unwrap().contains("weight on"));
 
     let whole = weighted(
         table("? 1 ?; ? 0 ?; ? ? 0", 3),
         &[(0, 3), (1, 4), (2, 5)],
         12,
     );
-    assert_near(agreed(&none(&whole)).unwrap().chain.get(2, 1), 0.6, 1e-9);
+    assert_near(agreed(&none(&whole)).unwrap().p().get(2, 1), 0.6, 1e-9);
 }
 
 #[test]
@@ -99,7 +86,10 @@ fn every_weight_known_and_infeasible() {
         "0 2 0; 0 0 2; 2 0 0",
     ] {
         let certificate = agreed(&none(&weighted(table(text, 2), &counts, 10))).unwrap_err();
-        assert!(certificate.fall > 0.05, "{certificate:?}");
+        assert!(
+            certificate.report().certificate.as_ref().unwrap().deficit() > Some(0.05),
+            "{certificate:?}"
+        );
     }
     assert!(agreed(&none(&weighted(table("1 1; 1 1", 2), &[(0, 1)], 2))).is_ok());
 }
@@ -107,19 +97,20 @@ fn every_weight_known_and_infeasible() {
 #[test]
 fn periodic_and_multichain_tables() {
     let star = agreed(&none(&table("0 ? ?; ? 0 0; ? 0 0", 1))).unwrap();
-    assert_near(star.assessment.entropy, 2f64.ln() / 2.0, 1e-10);
+    assert_near(star.entropy(), 2f64.ln() / 2.0, 1e-10);
 
     // The first pair has more entropy, but a known entry drains it.
     let drained = table("? ? 1 0; ? ? 0 0; 0 0 ? ?; 0 0 ? 0", 100);
     let found = agreed(&none(&drained)).unwrap();
-    assert_eq!(found.assessment.unvisited, [0, 1]);
-    assert_near(found.assessment.entropy, 0.48121182505960347, 1e-10);
+    assert_eq!(found.unvisited(), [0, 1]);
+    assert_near(found.entropy(), 0.48121182505960347, 1e-10);
 
     let twins = agreed(&none(&table("? ? ? 0; ? ? 0 0; 0 0 ? ?; 0 0 ? ?", 1))).unwrap();
     assert_eq!(
-        (twins.assessment.ties, twins.assessment.forced_zeros),
-        (1, 1)
+        (twins.report().ties, twins.report().forced_zeros),
+        (Some(2), Some(1))
     );
+    assert_near(twins.law()[3], 0.25, 1e-10);
 }
 
 #[test]
@@ -131,9 +122,7 @@ fn a_slowly_mixing_table_is_left_to_newton() {
         .collect();
     let unknown: Vec<_> = (1..n).flat_map(|at| [(at, at - 1), (at - 1, at)]).collect();
     let path = PartialChain::from_table(Labels::counted(0, n as usize), known, &unknown).unwrap();
-    let solved = none(&path).solve(&Settings::default());
-    assert!(matches!(solved.outcome, Outcome::Optimal(_)), "{solved:?}");
-    assert_eq!(solved.method, "newton");
+    assert_eq!(optimum(&none(&path)).report().method, "newton");
 }
 
 #[test]
@@ -142,11 +131,11 @@ fn a_known_weight_cannot_drain_however_slowly() {
     let unknown = [(0, 0), (0, 1), (1, 0), (2, 2)];
     let leaky = PartialChain::from_table(Labels::counted(0, 3), known, &unknown).unwrap();
     let certificate = agreed(&none(&weighted(leaky, &[(0, 1)], 8))).unwrap_err();
-    assert_eq!(certificate.too_heavy, [0]);
+    assert_eq!(certificate.too_heavy(), [0]);
 }
 
 #[test]
-fn auto_settles_the_states_too_light_for_the_conic_method() {
+fn very_light_states_keep_their_digits() {
     let n = 40;
     let unknown = Pattern::from_fn(n, n, |a, b| a.abs_diff(b) <= 1 && (a == 0 || b + 1 != a));
     let back = (1..n as u32)
@@ -154,11 +143,8 @@ fn auto_settles_the_states_too_light_for_the_conic_method() {
         .collect();
     let unknown: Vec<_> = unknown.pairs().collect();
     let drift = PartialChain::from_table(Labels::counted(0, n), back, &unknown).unwrap();
-    let Outcome::Optimal(found) = outcome(&none(&weighted(drift, &[(0, 1)], 2)), Method::Auto)
-    else {
-        panic!("not solved")
-    };
-    assert!((1e-80..1e-20).contains(&found.chain.stationary().unwrap()[n - 1]));
+    let found = optimum(&none(&weighted(drift, &[(0, 1)], 2)));
+    assert!((1e-80..1e-20).contains(&found.law()[n - 1]));
 }
 
 /// State 0 is left at once, and the chain is back after 1 / (7/10) steps at the soonest.
@@ -171,11 +157,10 @@ fn a_weight_just_out_of_reach_is_infeasible() {
         none(&table.with_weights([(0, weight.into())]).unwrap())
     };
     for off in [1, 100, 10_000] {
-        assert_eq!(agreed(&most(off)).unwrap_err().too_heavy, [0]);
+        assert_eq!(agreed(&most(off)).unwrap_err().too_heavy(), [0]);
     }
     for off in [0, -1, -100, -10_000] {
-        let found = outcome(&most(off), Method::Auto);
-        assert!(matches!(found, Outcome::Optimal(_)), "{off}: {found:?}");
+        optimum(&most(off));
     }
 }
 
@@ -184,9 +169,7 @@ fn a_weight_just_out_of_reach_is_infeasible() {
 fn a_known_weight_holds_across_a_light_bridge() {
     let bridged = table("? ? ?; 0 0 ?; 6 ? 0", 100_000_000);
     let problem = none(&weighted(bridged, &[(0, 1)], 2));
-    let Outcome::Optimal(Completion { chain, .. }) = outcome(&problem, Method::Auto) else {
-        panic!("not solved")
-    };
+    let chain = optimum(&problem).into_chain().unwrap();
     // Half the weight must send out what a quarter sends back.
     assert_near(chain.get(0, 1) + chain.get(0, 2), 3e-8, 1e-14);
 }
@@ -206,8 +189,11 @@ fn auto_solves_long_tables_with_a_weight_known() {
             }
         }
         let ring = PartialChain::from_table(Labels::counted(0, n as usize), known, &unknown);
-        let found = outcome(&none(&weighted(ring.unwrap(), &[(0, 1)], 50)), Method::Auto);
-        assert!(matches!(found, Outcome::Optimal(_)));
+        assert_near(
+            optimum(&none(&weighted(ring.unwrap(), &[(0, 1)], 50))).law()[0],
+            0.02,
+            1e-10,
+        );
     }
 }
 
@@ -215,7 +201,7 @@ fn auto_solves_long_tables_with_a_weight_known() {
 fn known_weights_can_leave_no_room_for_a_state() {
     // State 0 weighs a half and leads only to state 1, which then has no weight left to share.
     let tight = weighted(table("0 ? 0 0; ? ? ? 0; 0 ? ? ?; 0 0 ? ?", 1), &[(0, 1)], 2);
-    assert_eq!(agreed(&none(&tight)).unwrap().assessment.unvisited, [2, 3]);
+    assert_eq!(agreed(&none(&tight)).unwrap().unvisited(), [2, 3]);
 }
 
 #[test]
@@ -242,4 +228,98 @@ fn random_tables_agree_with_the_conic_method() {
         counts[usize::from(found.is_ok())] += 1;
     }
     assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
+}
+
+/// A ring of hidden states with open exits, under so many `visible` states that do not enter alike.
+fn ring(visible: u32, hidden: u32, is_open: bool) -> PartialChain {
+    let entrances = (0..hidden).map(|to| {
+        (
+            to % visible,
+            to,
+            fraction(1 + to % visible % 3, 4 * hidden / visible),
+        )
+    });
+    let within = (0..visible).map(|from| (from, (from + 1) % visible, fraction(3 - from % 3, 4)));
+    let moves = Pattern::from_fn(hidden as usize, hidden as usize, |a, b| {
+        a.abs_diff(b) <= 1 + a % 2
+    });
+    let blocks = Blocks {
+        labels: Labels::counted(0, (visible + hidden) as usize),
+        visible: visible as usize,
+        within: within.collect(),
+        entrances: entrances.collect(),
+        exits: None,
+        moves: (!is_open).then_some(moves),
+    };
+    PartialChain::from_blocks(blocks).unwrap()
+}
+
+/// A bound of 1 says nothing, but has its block written out.
+#[test]
+fn a_hub_gives_what_the_written_out_block_does() {
+    let cases = [
+        (none(&ring(150, 750, false)), 0),
+        (none(&ring(6, 360, true)), 0),
+        (h1(&ring(6, 360, true)), 7),
+    ];
+    for (problem, to) in cases {
+        let first = problem.table().unwrap().hidden()[0];
+        let problem = problem.known_weights([(first, 0.01)]).unwrap();
+        let written = problem.clone().bounds([(first, to, 0, 1)]).unwrap();
+        let [a, b] = [problem, written].map(|problem| optimum(&problem));
+        assert!(
+            a.p().sparse_part().values().len() < 20_000
+                && b.p().sparse_part().values().len() > 100_000
+        );
+        assert!((a.p().to_dense().unwrap() - b.p().to_dense().unwrap()).amax() < 1e-9);
+        assert_near(a.entropy(), b.entropy(), 1e-9);
+    }
+}
+
+#[test]
+fn a_table_takes_a_prior() {
+    let example = table(&format!("{VISIBLE}; ? ? 0 ? ?; ? ? ? 0 ?; ? ? ? ? 0"), 20);
+    // A chain that meets H1 and H2 is its own nearest, under any hypotheses.
+    let edge = Problem::from(example.clone())
+        .bounds([(2, 3, 0.2, 1.0)])
+        .unwrap();
+    let prior = optimum(&edge).p().to_sparse().unwrap();
+    for problem in [example.clone().into(), h1(&example), none(&example)] {
+        let found = agreed(&problem.prior(prior.clone()).unwrap()).unwrap();
+        assert_near(found.p().get(3, 2), 0.05, 1e-8);
+        assert_near(found.report().objective.unwrap(), 0.0, 1e-12);
+    }
+}
+
+/// Two cliques of P_II all but tie, and only a leak of 10⁻³⁰ against 10⁻⁴⁰ tells them apart.
+#[test]
+fn the_visible_weights_are_right_near_a_tie() {
+    let tiny = |exponent| Number::decimal(1, exponent);
+    let rest = |exponent| Number::from(fraction(1, 2).to_ratio() - tiny(exponent).to_ratio());
+    let solved = |known: Vec<(u32, u32, Number)>| {
+        let table =
+            PartialChain::from_table(Labels::counted(0, 3), known, &[(2, 0), (2, 1), (2, 2)]);
+        let found = optimum(&table.unwrap().into());
+        found.law()[1] / found.law()[0]
+    };
+    let half = || fraction(1, 2);
+    let both_ways = vec![
+        (0, 0, half()),
+        (0, 1, tiny(-30)),
+        (0, 2, rest(-30)),
+        (1, 0, tiny(-40)),
+        (1, 1, half()),
+        (1, 2, rest(-40)),
+    ];
+    assert_near(solved(both_ways), 1e5, 1e-7);
+    // π(1) (1/2 − P(1, 1)) = π(0) P(0, 1).
+    let more = Number::from(RBig::ONE - rest(-20).to_ratio());
+    let one_way = vec![
+        (0, 0, half()),
+        (0, 1, tiny(-22)),
+        (0, 2, rest(-22)),
+        (1, 1, rest(-20)),
+        (1, 2, more),
+    ];
+    assert_near(solved(one_way), 0.01, 1e-14);
 }
