@@ -51,7 +51,7 @@ fn the_farkas_vector_refutes_the_literal_system() {
     let Outcome::Infeasible(proof) = answer.outcome() else {
         panic!("{answer}")
     };
-    let farkas = proof.farkas.as_deref().unwrap();
+    let farkas = proof.farkas.as_ref().unwrap();
     let y = DVector::from([&*farkas.u, &farkas.v, &farkas.w].concat());
     let system = system(&problem, &Options::default()).unwrap();
     assert!((DMatrix::from(&system.d).transpose() * &y).min() >= 0.0);

@@ -86,6 +86,7 @@ impl Trial {
                 self.judge_stop(&why, method == Method::Auto && self.is_narrow)
             }
             Outcome::Infeasible(found) => self.judge_set(&found, true),
+            Outcome::Conflict(found) => panic!("scaling gave {found:?}"),
             Outcome::Optimal(found) => self.judge_matrix(&found, settings.tolerance()),
         }
     }
