@@ -6,7 +6,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, ArgGroup, Args, Parser, Subcommand};
 use maxchain::formats::{Columns, parse_number};
 use maxchain::model::Softness;
-use maxchain::{AnalysisOptions, Assume, Backend, Construction, Method, Number, Relation, Test};
+use maxchain::{
+    AnalysisOptions, Assume, Backend, Construction, Figure, Method, Number, Relation, Test,
+};
 
 /// Completes a partially known stationary Markov chain by maximum entropy, with certified verdicts.
 #[derive(Debug, Parser)]
@@ -80,7 +82,8 @@ A problem is solved first.
 
 Examples:
   maxchain analyze table.csv
-  maxchain analyze --chain P.mtx --target 1 --target 2 -o analysis.json")]
+  maxchain analyze --chain P.mtx --target 1 --target 2 -o analysis.json
+  maxchain analyze --chain P.csv --only gap,worst-times --costs minutes.csv")]
     Analyze(Analyze),
     /// Draw a sample path, one label a line
     #[command(after_help = "\
@@ -90,10 +93,11 @@ Examples:
   maxchain simulate table.csv --steps 1e6 --seed 1 --observed -o path.txt
   maxchain simulate --chain result.json --steps 100 --construction restart")]
     Simulate(Simulate),
-    /// Estimate the table that solve reads from observed paths, and test H1
+    /// Estimate a table from observed paths, test H1, and complete the table if asked
     #[command(after_help = "\
-Example:
-  maxchain estimate path.txt --template table.csv -o estimated.csv")]
+Examples:
+  maxchain estimate path.txt -o P.csv
+  maxchain estimate path.txt --template table.csv --complete -o P.csv --errors errors.csv")]
     Estimate(Estimate),
     /// Print a completion script for a shell
     #[command(after_help = "\
@@ -333,7 +337,16 @@ pub struct Analyze {
     /// Find the hitting times to this state; repeat for a set of states
     #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
     pub target: Vec<String>,
-    /// The most states for the spectral gap, Kemeny's constant, Q and R
+    /// Find the chance of reaching this set before the others; repeat for each set
+    #[arg(long, value_name = "LABEL[,LABEL…]", allow_negative_numbers = true)]
+    pub end: Vec<String>,
+    /// Work out only these figures, even where they take long
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = choice(&Figure::ALL, Figure::name))]
+    pub only: Vec<Figure>,
+    /// How many of the slowest time scales to find
+    #[arg(long, value_name = "N", default_value_t = AnalysisOptions::default().time_scales)]
+    pub time_scales: usize,
+    /// The most states for dense algebra: Q and R, and eigenvalues that sparse methods leave unsettled
     #[arg(long, value_name = "N", default_value_t = AnalysisOptions::default().dense_limit)]
     pub dense_limit: usize,
     #[command(flatten)]
@@ -372,18 +385,23 @@ pub struct Estimate {
     /// A panel's columns, by name or by number from 1
     #[arg(long, value_name = "[SUBJECT,[TIME,]]STATE")]
     pub columns: Option<Columns>,
-    /// A table in which 0 is a forbidden move, and a row with ? is a hidden state
+    /// A table in which 0 is a forbidden move, and a row with ? is a hidden state; paths that are seen whole need none
     #[arg(long, value_name = "TABLE")]
-    pub template: PathBuf,
+    pub template: Option<PathBuf>,
+    /// Complete the table too, with a standard error for every entry
+    #[arg(long)]
+    pub complete: bool,
     /// Reject H1 if the p-value is below this
     #[arg(long, value_name = "NUMBER", default_value_t = 0.05)]
     pub level: f64,
-    /// Write the table (.csv, .tsv) or every figure (.json); repeatable
+    /// Write the table (.csv, .tsv; .mtx with --complete) or every figure (.json); repeatable
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
     /// Write the standard errors as a table (.csv, .tsv)
     #[arg(long, value_name = "FILE")]
     pub errors: Option<PathBuf>,
+    #[command(flatten)]
+    pub limits: Limits,
 }
 
 /// A whole number, perhaps with an exponent.

@@ -34,6 +34,7 @@ pub fn option(setting: Setting) -> String {
         Setting::TimeLimit => "--time-limit",
         Setting::MaxIterations => "--max-iterations",
         Setting::Threads => "--threads",
+        Setting::Complete => "--complete",
     }
     .into()
 }

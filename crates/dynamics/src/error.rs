@@ -17,6 +17,12 @@ pub enum Error {
     UnknownState(String),
     #[error("every path ends at a state with no move, so the chain has no stationary law")]
     NoStationaryLaw,
+    #[error("hitting times need a target")]
+    NoTarget,
+    #[error("{0:?} is in two of the sets to end in")]
+    SharedEnd(String),
+    #[error("the cost {0:?} is for a state that the chain does not have")]
+    BadCost(String),
     #[error("the path can reach {0:?}, which has no move")]
     DeadEnd(String),
     #[error("the chain needs both visible and hidden states, each with some weight")]
@@ -39,8 +45,14 @@ pub enum Error {
     LongStays { mean: f64, limit: f64 },
     #[error("the level of a test lies between 0 and 1, but {0} was given")]
     BadLevel(f64),
-    #[error("the template needs a visible state, and a hidden one with ? in its row")]
+    #[error("the template needs a visible state: one with no ? in its row")]
     TemplateRegions,
+    #[error(
+        "some steps were not seen, so a template must say what they can be: give it a row of ? for each hidden state, or none if steps are missing at random"
+    )]
+    NeedsTemplate,
+    #[error("the paths make no move")]
+    NoMove,
     #[error(
         "path {path}, step {step}: the move from {from:?} to {to:?} is forbidden by the template"
     )]

@@ -32,7 +32,7 @@ pub use graph::{GraphOptions, read_graph, read_labyrinth};
 pub use json::read_json;
 pub use number::parse_number;
 pub use partial::{PartialChainFile, read_partial_chain, read_template};
-pub use path::{ObservedPath, parse_paths, read_path, read_paths, write_path};
+pub use path::{ObservedPath, PathStates, parse_paths, read_path, read_paths, write_path};
 pub use source::extension;
 pub use table::is_unknown;
 pub use weights::weight_columns;

@@ -23,9 +23,9 @@
 //! | recheck a saved answer | [`verify`] |
 //! | race the methods | [`compare`] |
 //! | get the paper's D and b | [`system`] |
-//! | study a finished chain | [`analyze`], [`dynamics`] |
+//! | study a finished chain | [`analyze`], [`analyze_only`], [`dynamics`] |
 //! | draw a sample path | [`simulate`], [`observed`] |
-//! | go from observed paths to a table | [`estimate`] |
+//! | go from observed paths to a table, or to a chain | [`estimate`], [`estimate_complete`] |
 //! | read and write files | [`formats`], [`Answer::save`], [`Batch`] |
 //!
 //! The library never prints: it speaks through the `log` crate.
@@ -33,6 +33,7 @@
 mod answer;
 mod certificate;
 mod compare;
+mod completion;
 mod error;
 mod explain;
 mod figures;
@@ -55,11 +56,12 @@ mod words;
 pub use answer::{Answer, Multipliers, Outcome, Refutation, Witness};
 pub use certificate::{Attainable, Certificate, Change, Culprit, Fact};
 pub use compare::{Comparison, compare};
+pub use completion::{Completion, estimate_complete};
 pub use error::Error;
 pub use maxchain_dynamics as dynamics;
 pub use maxchain_dynamics::{
-    Analysis, AnalysisOptions, Construction, Estimate, SimulationOptions, analyze, estimate,
-    observed, simulate,
+    Analysis, AnalysisOptions, Construction, Estimate, Figure, Figures, SimulationOptions, analyze,
+    analyze_only, estimate, observed, simulate,
 };
 pub use maxchain_feasibility::{Backend, Farkas, Flow, Proof, Test};
 pub use maxchain_maxent::{Method, Sample};
@@ -80,11 +82,11 @@ pub use verify::verify;
 /// Readers and writers of the files that the program takes.
 pub mod formats {
     pub use maxchain_formats::{
-        Columns, Error, GraphOptions, Matrix, NotAChain, ObservedPath, PartialChainFile, columns,
-        extension, facts, finished_chain, is_unknown, parse_number, parse_paths, read_chain,
-        read_chain_with, read_graph, read_labyrinth, read_partial_chain, read_path, read_paths,
-        read_template, weight_columns, write_dot, write_edge_list, write_flows,
-        write_matrix_market, write_moves, write_path, write_table,
+        Columns, Error, GraphOptions, Matrix, NotAChain, ObservedPath, PartialChainFile,
+        PathStates, columns, extension, facts, finished_chain, is_unknown, parse_number,
+        parse_paths, read_chain, read_chain_with, read_graph, read_labyrinth, read_partial_chain,
+        read_path, read_paths, read_template, weight_columns, write_dot, write_edge_list,
+        write_flows, write_matrix_market, write_moves, write_path, write_table,
     };
 }
 

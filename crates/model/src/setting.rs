@@ -41,6 +41,7 @@ pub enum Setting {
     TimeLimit,
     MaxIterations,
     Threads,
+    Complete,
 }
 
 /// How one interface spells a setting.
@@ -90,6 +91,7 @@ impl Setting {
             Self::TimeLimit => "Options::time_limit",
             Self::MaxIterations => "Options::max_iterations",
             Self::Threads => "Options::threads",
+            Self::Complete => "estimate_complete",
         }
         .into()
     }

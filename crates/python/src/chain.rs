@@ -1,20 +1,21 @@
-//! Finished chains: their matrices, analysis and paths, and estimation from paths.
+//! Finished chains: their matrices, analysis and paths.
 
 use std::path::PathBuf;
 
-use maxchain::{AnalysisOptions, Error, Labels, SimulationOptions, formats};
+use maxchain::model::Cost;
+use maxchain::{AnalysisOptions, Figure, SimulationOptions, formats};
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, ToPyArray};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 
 use crate::answer::Answer;
-use crate::arrays::{MatrixIn, MatrixOut, Vector, compressed, json, names};
+use crate::arrays::{MatrixIn, MatrixOut, NumbersIn, Vector, compressed, json, names};
 use crate::frames::picked;
 use crate::messages::{exception, refusal, respelled};
 use crate::work::{Options, UNKNOWN_SIZE, run};
 
 /// A step that was not seen, among state numbers.
-const UNSEEN: i64 = -1;
+pub const UNSEEN: i64 = -1;
 /// The steps drawn between two looks at the time limit and Ctrl-C.
 const STRIDE: usize = 1 << 16;
 
@@ -27,9 +28,9 @@ enum Owner {
 }
 
 /// A value as JSON, as text for people, and as the rows of a summary.
-type Described = (String, String, Vec<(&'static str, String)>);
+pub type Described = (String, String, Vec<(&'static str, String)>);
 
-fn described(
+pub fn described(
     value: &(impl serde::Serialize + std::fmt::Display),
     summary: Vec<(&'static str, String)>,
 ) -> Described {
@@ -37,6 +38,21 @@ fn described(
         .into_iter()
         .map(|(name, text)| (name, respelled(text)));
     (json(value), respelled(value), summary.collect())
+}
+
+/// The states at which a cost is paid, the ends of their moves if it is by move, and its values.
+type CostIn<'py> = (
+    PyReadonlyArray1<'py, u32>,
+    Option<PyReadonlyArray1<'py, u32>>,
+    NumbersIn<'py>,
+);
+
+fn cost((from, to, values): CostIn) -> PyResult<Cost> {
+    let (from, values) = (from.as_array().to_vec().into_iter(), values.exact()?);
+    Ok(match to {
+        Some(to) => Cost::ByMove(from.zip(to.as_array().to_vec()).zip(values).collect()),
+        None => Cost::ByState(from.zip(values).collect()),
+    })
 }
 
 impl Chain {
@@ -109,21 +125,35 @@ impl Chain {
         ))
     }
 
+    #[allow(clippy::too_many_arguments, reason = "they are the Python function's")]
     fn analyze(
         &self,
         py: Python,
         targets: Vec<String>,
+        ends: Vec<Vec<String>>,
+        costs: Vec<(String, CostIn)>,
+        only: Vec<String>,
+        time_scales: usize,
         dense_limit: Option<usize>,
         options: &Options,
     ) -> PyResult<Described> {
+        let only = only.iter().map(|name| name.parse().map_err(refusal));
+        let only: Vec<Figure> = only.collect::<PyResult<_>>()?;
+        let costs = costs
+            .into_iter()
+            .map(|(name, given)| Ok((name, cost(given)?)));
+        let costs = costs.collect::<PyResult<_>>()?;
         options.run(py, self.get().states(), |options| {
             let usual = AnalysisOptions::default();
             let options = AnalysisOptions {
                 targets,
+                ends,
+                costs,
+                time_scales,
                 dense_limit: dense_limit.unwrap_or(usual.dense_limit),
                 control: options.start_clock(),
             };
-            let analysis = maxchain::analyze(self.get(), &options)?;
+            let analysis = maxchain::analyze_only(self.get(), &only, &options)?;
             Ok(described(&analysis, analysis.summary()))
         })
     }
@@ -173,66 +203,4 @@ impl Chain {
         })?;
         Ok(drawn.into_pyarray(py))
     }
-}
-
-/// The estimate, its table and its standard errors.
-#[pyfunction]
-pub fn estimate<'py>(
-    py: Python<'py>,
-    template: MatrixIn,
-    labels: Option<Vec<String>>,
-    paths: Vec<PyReadonlyArray1<i64>>,
-    level: f64,
-) -> PyResult<(Described, MatrixOut<'py>, MatrixOut<'py>)> {
-    let (labels, template) = template.labelled(labels)?;
-    let step = |&state: &i64| match u32::try_from(state) {
-        Ok(state) if (state as usize) < labels.len() => Ok(Some(state)),
-        _ if state == UNSEEN => Ok(None),
-        _ => Err(refusal(format!("there is no state {state}"))),
-    };
-    let paths = paths
-        .iter()
-        .map(|path| path.as_array().iter().map(step).collect());
-    let paths: Vec<Vec<_>> = paths.collect::<PyResult<_>>()?;
-    let estimate = run(py, labels.len(), |_| {
-        let estimate = maxchain::estimate(&labels, &template, &paths, level)?;
-        estimate
-            .warnings
-            .iter()
-            .for_each(|warning| log::warn!("{warning}"));
-        Ok(estimate)
-    })?;
-    let [table, errors] =
-        [estimate.table(), estimate.standard_errors()].map(|matrix| compressed(py, &matrix));
-    Ok((described(&estimate, estimate.summary()), table, errors))
-}
-
-#[pyfunction]
-pub fn read_template(py: Python<'_>, path: PathBuf) -> PyResult<(Vec<String>, MatrixOut<'_>)> {
-    let (labels, template) = run(py, UNKNOWN_SIZE, |_| Ok(formats::read_template(&path)?))?;
-    Ok((names(&labels), compressed(py, &template)))
-}
-
-/// The paths in a file, or in the CSV `text` of a frame, which messages then call `path`.
-#[pyfunction]
-pub fn read_paths(
-    py: Python<'_>,
-    path: PathBuf,
-    text: Option<String>,
-    labels: Vec<String>,
-    columns: Option<Vec<String>>,
-) -> PyResult<Vec<Vector<'_, i64>>> {
-    let columns = picked(columns)?;
-    let paths = run(py, UNKNOWN_SIZE, |_| {
-        let (labels, columns) = (Labels::named(labels)?, columns.as_ref());
-        Ok::<_, Error>(match text {
-            Some(text) => formats::parse_paths(&path.to_string_lossy(), &text, &labels, columns)?,
-            None => formats::read_paths(&path, &labels, columns)?,
-        })
-    })?;
-    let number = |step: &Option<u32>| step.map_or(UNSEEN, i64::from);
-    let numbered = paths
-        .iter()
-        .map(|path| Vec::from_iter(path.iter().map(number)));
-    Ok(numbered.map(|path| path.into_pyarray(py)).collect())
 }

@@ -6,6 +6,7 @@
 mod answer;
 mod arrays;
 mod chain;
+mod estimate;
 mod frames;
 mod messages;
 mod problem;
@@ -25,7 +26,9 @@ mod _core {
     #[pymodule_export]
     use crate::arrays::number;
     #[pymodule_export]
-    use crate::chain::{Chain, estimate, read_paths, read_template};
+    use crate::chain::Chain;
+    #[pymodule_export]
+    use crate::estimate::{estimate, path_states, read_paths, read_template};
     #[pymodule_export]
     use crate::frames::{edge_columns, weight_columns};
     #[pymodule_export]

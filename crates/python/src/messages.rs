@@ -70,6 +70,7 @@ fn keyword(setting: Setting) -> String {
         Setting::TimeLimit => "time_limit",
         Setting::MaxIterations => "max_iterations",
         Setting::Threads => "threads",
+        Setting::Complete => "complete=True",
     }
     .into()
 }

@@ -1,5 +1,6 @@
 //! One function for each command. Those that study a finished chain are in [`study`].
 
+mod estimate;
 mod study;
 
 use std::path::PathBuf;
@@ -21,7 +22,7 @@ pub fn run(command: Command, terminal: &Terminal) -> Result<Exit, Error> {
         Command::System(args) => system(&args, terminal),
         Command::Analyze(args) => study::analyze(&args, terminal),
         Command::Simulate(args) => study::simulate(&args, terminal),
-        Command::Estimate(args) => study::estimate(&args, terminal),
+        Command::Estimate(args) => estimate::estimate(&args, terminal),
         Command::Completions { shell } => {
             // clap_complete panics on a failed write, so it writes to memory.
             let mut script = Vec::new();

@@ -1,10 +1,14 @@
-//! The commands that study a chain, and the way back from its paths to a table.
+//! The commands that study a chain.
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use maxchain::{AnalysisOptions, Chain, Control, Error, SimulationOptions, formats};
+use maxchain::formats::facts::{self, CostPlaces, Costs, Moves};
+use maxchain::model::Cost;
+use maxchain::{
+    AnalysisOptions, Chain, Control, Error, Number, Options, SimulationOptions, formats,
+};
 
 use super::{present, read, write};
 use crate::args::{self, Subject};
@@ -20,19 +24,59 @@ pub fn analyze(args: &args::Analyze, terminal: &Terminal) -> Result<Exit, Error>
         ControlFlow::Continue(found) => found,
         ControlFlow::Break(exit) => return Ok(exit),
     };
-    terminal.begin("analysing");
+    let costs = args.subject.input.costs.as_deref();
     let options = AnalysisOptions {
         targets: args.target.clone(),
+        ends: (args.end.iter().map(|set| labels_in(set, &chain))).collect::<Result<_, _>>()?,
+        costs: costs.map_or(Ok(Vec::new()), |path| read_costs(path, &chain))?,
+        time_scales: args.time_scales,
         dense_limit: args.dense_limit,
         control,
     };
-    let analysis = maxchain::analyze(&chain, &options)?;
+    terminal.begin("analysing");
+    // From inside the pool, each parallel step starts without putting this thread to sleep.
+    let analysis = Options::default().run(chain.states(), |_| {
+        Ok(maxchain::analyze_only(&chain, &args.only, &options)?)
+    })?;
     write(terminal, |batch| {
         let mut paths = args.output.iter();
         paths.try_for_each(|path| batch.add_json(path, &analysis))
     })?;
     terminal.print(&analysis, &analysis)?;
     Ok(Exit::Success)
+}
+
+/// The labels in a list with commas. A label may hold a comma itself, if it is given alone.
+fn labels_in(list: &str, chain: &Chain) -> Result<Vec<String>, Error> {
+    let is_state = |label: &str| chain.labels().position(label).is_some();
+    let parts: Vec<String> = list.split(',').map(|label| label.trim().into()).collect();
+    match is_state(list) {
+        true if parts.len() > 1 && parts.iter().all(|label| is_state(label)) => {
+            Err(Error::Usage(format!(
+                "--end {list} names one state, and also several; put the several in another order"
+            )))
+        }
+        true => Ok(vec![list.into()]),
+        false => Ok(parts),
+    }
+}
+
+/// A file may also price moves that the chain never makes.
+fn read_costs(path: &Path, chain: &Chain) -> Result<Vec<(String, Cost)>, Error> {
+    let moves = Moves {
+        from: chain.labels(),
+        to: chain.labels(),
+        is_allowed: &|_, _| true,
+    };
+    let Costs { places, columns } = facts::read_costs(path, &moves)?;
+    let cost = |values: Vec<Number>| match &places {
+        CostPlaces::States(states) => Cost::ByState(states.iter().copied().zip(values).collect()),
+        CostPlaces::Moves(moves) => Cost::ByMove(moves.iter().copied().zip(values).collect()),
+    };
+    Ok(columns
+        .into_iter()
+        .map(|(name, values)| (name, cost(values)))
+        .collect())
 }
 
 pub fn simulate(args: &args::Simulate, terminal: &Terminal) -> Result<Exit, Error> {
@@ -87,31 +131,6 @@ pub fn simulate(args: &args::Simulate, terminal: &Terminal) -> Result<Exit, Erro
         &serde_json::json!({ "steps": steps, "seed": seed, "construction": construction, "observed": args.observed }),
         &format_args!("{steps} steps are in {}", file.display()),
     )?;
-    Ok(Exit::Success)
-}
-
-pub fn estimate(args: &args::Estimate, terminal: &Terminal) -> Result<Exit, Error> {
-    check_names(&args.output, &[".csv", ".tsv", ".json"])?;
-    check_names(&args.errors, &[".csv", ".tsv"])?;
-    let inputs = [&args.paths[..], std::slice::from_ref(&args.template)].concat();
-    check_places(args.output.iter().chain(&args.errors), &inputs)?;
-    terminal.begin("reading");
-    let (labels, template) = formats::read_template(&args.template)?;
-    let paths = args
-        .paths
-        .iter()
-        .map(|path| formats::read_paths(path, &labels, args.columns.as_ref()));
-    let paths = paths.collect::<Result<Vec<_>, _>>()?.concat();
-    let estimate = maxchain::estimate(&labels, &template, &paths, args.level)?;
-    write(terminal, |batch| {
-        if let Some(path) = &args.errors {
-            batch.add_table(path, &labels, &estimate.standard_errors())?;
-        }
-        let mut paths = args.output.iter();
-        paths.try_for_each(|path| batch.add_estimate(path, &estimate))
-    })?;
-    terminal.print(&estimate, &estimate)?;
-    terminal.note(estimate.warnings);
     Ok(Exit::Success)
 }
 

@@ -107,3 +107,71 @@ fn no_warning_is_left_by_a_reading_that_was_given_up() {
             .contains("skipped")
     );
 }
+
+const RUIN: &str = ",a,b,c,d\na,1,0,0,0\nb,0.5,0,0.5,0\nc,0,0.5,0,0.5\nd,0,0,0,1\n";
+
+#[test]
+fn only_the_figures_named_are_given() {
+    let desk = Desk::new()
+        .with("P.csv", RUIN)
+        .with("costs.csv", "from,to,minutes\nb,a,4\nc,d,4\na,d,9\n");
+    let targets = "--target a --target d --costs costs.csv";
+    let run = desk.run(
+        &format!("analyze --chain P.csv {targets} --only hitting --json"),
+        0,
+    );
+    run.has("/hitting/times/1", 2.0, 1e-12)
+        .has("/hitting/costs/minutes/2", 4.0, 1e-12);
+    assert!(run.json()["stationary"].is_null() && run.json()["ends"].is_null());
+    desk.run("analyze --chain P.csv --json", 0)
+        .has("/ends/1/probabilities/2", 2.0 / 3.0, 1e-12);
+    desk.run("analyze --chain P.csv --end a --end c,d --json", 0)
+        .has("/ends/0/probabilities/1", 0.5, 1e-12);
+    desk.run("analyze --chain P.csv --end a --end a,d", 2)
+        .says("two of the sets");
+    desk.run("analyze --chain P.csv --only hitting", 2)
+        .says("target");
+}
+
+#[test]
+fn a_path_that_is_seen_whole_needs_no_template() {
+    let steps = "abaabbabaa".chars();
+    let column: String = steps.clone().map(|state| format!("{state}\n")).collect();
+    let panel = steps
+        .enumerate()
+        .map(|(time, state)| format!("7,{time},{state}\n"));
+    let panel: String = panel.collect();
+    let estimate = |text: &str, exit| {
+        Desk::new()
+            .with("p.csv", text)
+            .run("estimate p.csv --json", exit)
+    };
+    for text in [
+        column.clone(),
+        format!("State\n{column}"),
+        format!("id,time,state\n{panel}"),
+        "a,b,a,a,b\nb,b,a,b,a,a\n".into(),
+    ] {
+        estimate(&text, 0)
+            .has("/moves/0/probability", 0.4, 1e-12)
+            .has("/moves/2/probability", 0.75, 1e-12);
+    }
+    estimate(&format!("weather\n{column}"), 2).says("may be a header");
+    estimate(&panel, 2).says("--columns");
+    estimate("a\n?\na\n", 2).says("template");
+}
+
+#[test]
+fn an_estimate_is_completed_with_its_errors() {
+    let desk = Desk::cave(NO_STAYS);
+    desk.run("simulate t.csv --steps 1e5 --observed -o path.txt", 0);
+    let outputs = "-o P.mtx -o P.csv --errors E.csv --json";
+    let run = desk.run(
+        &format!("estimate path.txt --template t.csv --complete {outputs}"),
+        0,
+    );
+    run.has("/stationary/0", 0.2, 0.01);
+    let rows = "0.4 0.4 0.1 0.1 0; 0.1 0.4 0.1 0.15 0.25; 1/5 2/5 0 2/15 4/15; 1/5 2/5 1/10 0 3/10; 1/5 2/5 4/25 6/25 0";
+    desk.has_chain("P.mtx", rows, 0.03);
+    assert!(!desk.read("P.csv").contains('?') && !desk.read("E.csv").contains('?'));
+}

@@ -1,10 +1,15 @@
 //! How likely the chain is to reach a set of states, and how long it takes.
 
+use std::collections::BTreeMap;
+
 use maxchain_model::{Chain, Labels};
-use maxchain_numerics::{Control, Sparse, Stop, balance};
+use maxchain_numerics::{Control, Sparse, Stop};
 use serde::{Deserialize, Serialize};
 
+use super::costs::{Clocks, finite};
 use crate::Error;
+use crate::classes::Structure;
+use crate::killed::{Killed, flow_into};
 use crate::simulate::position;
 
 /// The first visit to a set of states, from each state of the chain.
@@ -16,10 +21,22 @@ pub struct Hitting {
     pub probabilities: Vec<f64>,
     /// The mean number of steps, which is 0 in the set. `None` is infinite, or beyond `f64`.
     pub times: Vec<Option<f64>>,
+    /// The same in each named cost. It is `None` wherever the set may never be reached.
+    #[serde(default)]
+    pub costs: BTreeMap<String, Vec<Option<f64>>>,
+}
+
+/// One of several sets at which a path ends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct End {
+    /// The set.
+    pub states: Labels,
+    /// From each state of the chain, the chance of reaching this set before any of the others.
+    pub probabilities: Vec<f64>,
 }
 
 /// The states with these labels, ascending.
-pub(super) fn targets(chain: &Chain, labels: &[String]) -> Result<Vec<u32>, Error> {
+pub(super) fn states(chain: &Chain, labels: &[String]) -> Result<Vec<u32>, Error> {
     let states = labels
         .iter()
         .map(|label| Ok(position(chain, label)? as u32));
@@ -29,78 +46,123 @@ pub(super) fn targets(chain: &Chain, labels: &[String]) -> Result<Vec<u32>, Erro
     Ok(states)
 }
 
-/// `moves` is [`Chain::through_hub`].
+/// The states of some sets that may not meet.
+pub(super) fn sets(chain: &Chain, sets: &[Vec<String>]) -> Result<Vec<Vec<u32>>, Error> {
+    let sets = sets.iter().map(|labels| states(chain, labels));
+    let sets = sets.collect::<Result<Vec<_>, _>>()?;
+    let mut all = sets.concat();
+    all.sort_unstable();
+    match all.windows(2).find(|pair| pair[0] == pair[1]) {
+        Some(pair) => Err(Error::SharedEnd(
+            chain.labels().get(pair[0] as usize).into(),
+        )),
+        None => Ok(sets),
+    }
+}
+
 pub(super) fn find(
     chain: &Chain,
-    moves: &Sparse,
+    structure: &Structure,
     targets: &[u32],
+    clocks: &Clocks,
     control: &Control,
 ) -> Result<Hitting, Stop> {
-    let (hub, nodes) = (chain.states(), moves.rows());
-    let mut is_target = mask(nodes, targets);
-    if nodes > hub {
-        is_target[hub] = moves.row(hub).all(|(to, _)| is_target[to]);
-    }
-    let backward = moves
-        .pattern()
-        .filter(|from, _, _| !is_target[from])
-        .0
-        .transpose();
-    let may_hit = mask(nodes, &backward.reached_from(&is_target));
-    let never_hits: Vec<bool> = may_hit.iter().map(|may| !may).collect();
-    let may_miss = mask(nodes, &backward.reached_from(&never_hits));
-
-    let flow_into = |from: usize, is_in: &dyn Fn(usize) -> bool| -> f64 {
-        moves
-            .row(from)
-            .filter(|entry| is_in(entry.0))
-            .map(|entry| entry.1)
-            .sum()
+    let (n, moves) = (chain.states(), &structure.moves);
+    let own;
+    let (killed, probabilities, may_miss) = match (&structure.parts[..], targets) {
+        // The factors that give the stationary law serve here too.
+        ([whole], &[target]) if whole.ground.get() == Some(&(target as usize)) => {
+            (whole.grounded(control)?, vec![1.0; n], vec![false; n])
+        }
+        _ => {
+            own = Race::new(moves, targets, control)?;
+            let (chances, may_miss) = own.chances(targets, control)?;
+            (&own.killed, chances[..n].to_vec(), may_miss)
+        }
     };
-    // Fills in `values` where `is_open` holds, with the cost that is expected before leaving there.
-    let solve = |values: &mut [f64],
-                 is_open: &dyn Fn(usize) -> bool,
-                 cost: &dyn Fn(usize) -> f64| {
-        let open: Vec<u32> = (0..nodes as u32)
-            .filter(|&node| is_open(node as usize))
-            .collect();
-        let each = || open.iter().map(|&node| node as usize);
-        let leaks: Vec<f64> = each()
-            .map(|node| flow_into(node, &|to| !is_open(to)))
-            .collect();
-        let costs: Vec<f64> = each().map(cost).collect();
-        let found = balance::cost_until_leak(&moves.select(&open, &open), &leaks, &costs, control)?;
-        each()
-            .zip(found)
-            .for_each(|(node, value)| values[node] = value);
-        Ok(())
+    let on_clock = |clock| {
+        let cost = clocks.of_visit(clock);
+        let is_sure = |node| may_miss.get(node) != Some(&true);
+        let means = killed.costs(|node| cost(node) * f64::from(is_sure(node)), control)?;
+        let mean = |state: usize| finite(means[state].to_f64()).filter(|_| is_sure(state));
+        Ok((0..n).map(mean).collect())
     };
-    let mut probabilities: Vec<f64> = may_miss.iter().map(|&may| f64::from(!may)).collect();
-    solve(
-        &mut probabilities,
-        &|node| may_hit[node] && may_miss[node],
-        &|node| flow_into(node, &|to| !may_miss[to]),
-    )?;
-    let mut times: Vec<f64> = may_miss
-        .iter()
-        .map(|&may| if may { f64::INFINITY } else { 0.0 })
-        .collect();
-    solve(
-        &mut times,
-        &|node| !may_miss[node] && !is_target[node],
-        &|node| f64::from(node != hub),
-    )?;
+    let figures = (0..clocks.costs.len()).map(on_clock);
+    let (times, costs) = clocks.label(figures.collect::<Result<_, Stop>>()?);
     Ok(Hitting {
         targets: chain.labels().select(targets),
-        probabilities: probabilities[..hub]
-            .iter()
-            .map(|chance| chance.min(1.0))
-            .collect(),
-        times: times[..hub]
-            .iter()
-            .map(|&time| time.is_finite().then_some(time))
-            .collect(),
+        probabilities,
+        times,
+        costs,
     })
+}
+
+/// The chance of ending in each of the `sets`, from one factorisation.
+pub(super) fn ends(
+    chain: &Chain,
+    moves: &Sparse,
+    sets: &[Vec<u32>],
+    control: &Control,
+) -> Result<Vec<End>, Stop> {
+    let race = Race::new(moves, &sets.concat(), control)?;
+    let end = |set: &Vec<u32>| {
+        control.check()?;
+        let mut probabilities = race.chances(set, control)?.0;
+        probabilities.truncate(chain.states());
+        Ok(End {
+            states: chain.labels().select(set),
+            probabilities,
+        })
+    };
+    sets.iter().map(end).collect()
+}
+
+/// The walk until it reaches a goal, or a node that leads to none.
+struct Race<'a> {
+    moves: &'a Sparse,
+    /// The moves that the walk can make, reversed.
+    backward: maxchain_numerics::Pattern,
+    is_open: Vec<bool>,
+    killed: Killed,
+}
+
+impl<'a> Race<'a> {
+    fn new(moves: &'a Sparse, goals: &[u32], control: &Control) -> Result<Self, Stop> {
+        let is_goal = mask(moves.rows(), goals);
+        let forward = moves.pattern().filter(|from, _, _| !is_goal[from]).0;
+        let backward = forward.transpose();
+        let mut is_open = mask(moves.rows(), &backward.reached_from(&is_goal));
+        goals
+            .iter()
+            .for_each(|&goal| is_open[goal as usize] = false);
+        Ok(Self {
+            killed: Killed::new(moves, |node| is_open[node], control)?,
+            moves,
+            backward,
+            is_open,
+        })
+    }
+
+    /// From each node, the chance of ending in `set`, and whether it is below 1. The graph alone
+    /// decides which chances are 0 and 1, so these are exact.
+    fn chances(&self, set: &[u32], control: &Control) -> Result<(Vec<f64>, Vec<bool>), Stop> {
+        let nodes = self.moves.rows();
+        let is_in = mask(nodes, set);
+        let is_other_end = |node: usize| !self.is_open[node] && !is_in[node];
+        let other_ends: Vec<bool> = (0..nodes).map(is_other_end).collect();
+        let may_miss = mask(nodes, &self.backward.reached_from(&other_ends));
+        // A walk that may miss is done once it cannot, so only its move to such a node counts.
+        let securing = |node: usize| match may_miss[node] {
+            true => flow_into(self.moves, node, |to| !may_miss[to]),
+            false => 0.0,
+        };
+        let found = self.killed.costs(securing, control)?;
+        let chance = |node: usize| match may_miss[node] {
+            true => found[node].to_f64().min(1.0),
+            false => 1.0,
+        };
+        Ok(((0..nodes).map(chance).collect(), may_miss))
+    }
 }
 
 fn mask(nodes: usize, members: &[u32]) -> Vec<bool> {

@@ -1,45 +1,37 @@
 //! The properties of a finished chain.
 
+mod costs;
 pub(crate) mod display;
+mod entropy;
 mod hitting;
+mod options;
 mod parry_bound;
-mod reversibility;
+mod passage;
+mod sojourns;
 mod spectrum;
+mod study;
 
 use maxchain_model::{Chain, Labels};
-use maxchain_numerics::{Control, Stop};
+use maxchain_numerics::Stop;
 use serde::{Deserialize, Serialize};
 
-pub use hitting::Hitting;
+pub use hitting::{End, Hitting};
+use options::Effort;
+pub use options::{AnalysisOptions, Figure};
+pub use passage::WorstTimes;
+pub use sojourns::{Sojourn, Sojourns};
+use study::Study;
 
-use crate::classes::Structure;
-use crate::{Class, Error, Region, Regions, reversed};
+use crate::{Class, Error};
 
-/// What [`analyze`] works out.
-#[derive(Clone, Debug)]
-pub struct AnalysisOptions {
-    /// The labels of the states to find hitting times to, as one set.
-    pub targets: Vec<String>,
-    /// The most states for what needs dense algebra: the spectral gap, Kemeny's constant, and
-    /// Q and R written out. It is 500 by default.
-    pub dense_limit: usize,
-    /// Time limit, cancellation and progress.
-    pub control: Control,
-}
-
-impl Default for AnalysisOptions {
-    fn default() -> Self {
-        Self {
-            targets: Vec::new(),
-            dense_limit: 500,
-            control: Control::default(),
-        }
-    }
-}
+/// The relative error that a reported figure may have.
+const ACCURACY: f64 = 1e-6;
 
 /// The result of [`analyze`]. Where a value is missing, [`skipped`](Self::skipped) says why.
+///
+/// The three parameters are the figures that a whole analysis always has, and [`Figures`] may not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Analysis {
+pub struct Analysis<Law = Vec<f64>, Flag = bool, Rate = f64> {
     /// Every state. Vectors over all states follow this order.
     pub states: Labels,
     /// Whether every state reaches every other.
@@ -50,11 +42,11 @@ pub struct Analysis {
     pub classes: Vec<Class>,
     /// The stationary law. Where there are several, this is the one that the chain was completed
     /// for, or else the even mixture of the recurrent classes' laws.
-    pub stationary: Vec<f64>,
+    pub stationary: Law,
     /// Whether π(a) P(a,b) = π(b) P(b,a) everywhere, to nine digits.
-    pub reversible: bool,
+    pub reversible: Flag,
     /// In nats, under `stationary`.
-    pub entropy_rate: f64,
+    pub entropy_rate: Rate,
     /// log λ: the greatest entropy rate of any chain that makes only this chain's moves.
     pub parry_bound: Option<f64>,
     /// `parry_bound` less `entropy_rate`.
@@ -62,171 +54,66 @@ pub struct Analysis {
     /// 1 less the second greatest modulus of an eigenvalue. It is 0 if the chain is periodic or
     /// has several recurrent classes.
     pub spectral_gap: Option<f64>,
-    /// The mean time to reach a state drawn from π, which is the same from every recurrent state.
-    /// Drawing the state itself counts as no time.
+    /// The steps in which the slowest modes die out by a factor e: −1 / ln |λ| for the greatest
+    /// eigenvalues inside the unit circle, with repeats. Those below 0.01 in modulus are left off.
+    pub time_scales: Option<Vec<f64>>,
+    /// The mean time to reach a state drawn from π, which is the same from every state of an
+    /// irreducible chain. Drawing the state itself counts as no time.
     pub kemeny: Option<f64>,
     /// Present if targets were given.
     pub hitting: Option<Hitting>,
+    /// Present if ends were given, or the chain has several closed classes.
+    pub ends: Option<Vec<End>>,
+    /// Each state's mean time to be reached from the worst start.
+    pub worst: Option<WorstTimes>,
     /// Section 4; present if the chain has hidden states, and meets H1 and H2.
     pub sojourns: Option<Sojourns>,
     /// What was left out and why, one line each.
     pub skipped: Vec<String>,
 }
 
-/// [`Regions`], written out with labels.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sojourns {
-    /// I, with Q and Q*.
-    pub visible: Sojourn,
-    /// E, with R and R*.
-    pub hidden: Sojourn,
-}
-
-/// One [`Region`], written out.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sojourn {
-    /// The region's states.
-    pub states: Labels,
-    /// The share of time spent here. A stay lasts more than n steps with this chance to the power n.
-    pub weight: f64,
-    /// The mean length of a stay.
-    pub mean_stay: f64,
-    /// The quasi-stationary law, over `states`.
-    pub quasi_stationary: Vec<f64>,
-    /// Where a stay lands, over the other region's states.
-    pub exit_law: Vec<f64>,
-    /// The rows of Q or R.
-    pub watched: Option<Vec<Vec<f64>>>,
-    /// The rows of Q* or R*.
-    pub reversed: Option<Vec<Vec<f64>>>,
-}
+/// The result of [`analyze_only`], in which what was not asked for is `None`.
+pub type Figures = Analysis<Option<Vec<f64>>, Option<bool>, Option<f64>>;
 
 /// Classes, stationary laws, entropy, mixing, hitting times and the objects of Section 4.
 ///
-/// All but the spectral gap and Kemeny's constant are found sparsely, at any size.
+/// Each figure is right to one part in 10⁶, or is left out. It fails if the stationary law is.
 pub fn analyze(chain: &Chain, options: &AnalysisOptions) -> Result<Analysis, Error> {
-    chain.check_rows()?;
-    let targets = hitting::targets(chain, &options.targets)?;
-    let control = &options.control;
-    let structure = Structure::of(chain, control)?;
-    let stationary = structure.law(chain)?;
-    let recurrent = structure
-        .classes
-        .iter()
-        .filter(|(_, class)| class.stationary.is_some());
-    let period = recurrent
-        .filter_map(|(_, class)| class.period)
-        .try_fold(1, least_common_multiple);
-    let reversible = structure
-        .recurrent()
-        .all(|(states, law)| reversibility::holds(chain, states, law));
-    let entropy_rate = chain.entropy_rate(&stationary) + 0.0;
-
-    let mut skipped = Skipped::default();
-    if period.is_none() {
-        skipped.note(
-            "the period",
-            "it is too large to write; see each class's own",
-        );
-    }
-    let parry_bound =
-        skipped.unless_stalled("the Parry bound", parry_bound::find(chain, control))?;
-    let dense = spectrum::Dense {
-        chain,
-        structure: &structure,
-        options,
-    };
-    let spectral_gap = skipped.unless_stalled("the spectral gap", dense.gap(period, reversible))?;
-    let kemeny = skipped.unless_stalled("Kemeny's constant", dense.kemeny())?;
-    let hitting = match targets.is_empty() {
-        true => None,
-        false => skipped.unless_stalled(
-            "the hitting times",
-            hitting::find(chain, &structure.moves, &targets, control),
-        )?,
-    };
-    let sojourns = match Regions::under(chain, &stationary) {
-        _ if chain.hidden().is_empty() => None,
-        Ok(regions) => Some(Sojourns {
-            visible: Sojourn::new(chain, &regions.visible, "Q and Q*", options, &mut skipped)?,
-            hidden: Sojourn::new(chain, &regions.hidden, "R and R*", options, &mut skipped)?,
-        }),
-        Err(why) => {
-            skipped.note("the sojourn laws", why);
-            None
-        }
+    let found = analyze_only(chain, &[], options)?;
+    let (Some(stationary), Some(reversible), Some(entropy_rate)) =
+        (found.stationary, found.reversible, found.entropy_rate)
+    else {
+        return Err(Stop::Stalled(found.skipped.join("; ")).into());
     };
     Ok(Analysis {
-        states: chain.labels().clone(),
-        irreducible: structure.classes.len() == 1,
-        period,
-        classes: structure
-            .classes
-            .into_iter()
-            .map(|(_, class)| class)
-            .collect(),
         stationary,
         reversible,
         entropy_rate,
-        parry_bound,
-        parry_distance: parry_bound.map(|bound| (bound - entropy_rate).max(0.0)),
-        spectral_gap,
-        kemeny,
-        hitting,
-        sojourns,
-        skipped: skipped.0,
+        states: found.states,
+        irreducible: found.irreducible,
+        period: found.period,
+        classes: found.classes,
+        parry_bound: found.parry_bound,
+        parry_distance: found.parry_distance,
+        spectral_gap: found.spectral_gap,
+        time_scales: found.time_scales,
+        kemeny: found.kemeny,
+        hitting: found.hitting,
+        ends: found.ends,
+        worst: found.worst,
+        sojourns: found.sojourns,
+        skipped: found.skipped,
     })
 }
 
-impl Sojourn {
-    fn new(
-        chain: &Chain,
-        region: &Region,
-        name: &str,
-        options: &AnalysisOptions,
-        skipped: &mut Skipped,
-    ) -> Result<Self, Error> {
-        let rows = |chain: &Chain| {
-            let n = chain.states();
-            (0..n)
-                .map(|from| (0..n).map(|to| chain.get(from, to)).collect())
-                .collect()
-        };
-        let mut matrices = (None, None);
-        if skipped
-            .unless_stalled(name, options.admit(region.states.len()))?
-            .is_some()
-        {
-            let watched = region.watched(chain)?;
-            matrices = (
-                Some(rows(&watched)),
-                Some(rows(&reversed(&watched, &options.control)?)),
-            );
-        }
-        Ok(Self {
-            states: chain.labels().select(&region.states),
-            weight: region.weight,
-            mean_stay: region.mean_stay(),
-            quasi_stationary: region.quasi_stationary.clone(),
-            exit_law: region.exit_law.clone(),
-            watched: matrices.0,
-            reversed: matrices.1,
-        })
-    }
-}
-
-impl AnalysisOptions {
-    fn admit(&self, states: usize) -> Result<(), Stop> {
-        let limit = self
-            .dense_limit
-            .min(maxchain_model::limits::DENSE_ENTRIES.isqrt());
-        let too_large = || {
-            Stop::TooLarge(format!(
-                "{states} states are above the limit of {limit} for dense algebra"
-            ))
-        };
-        (states <= limit).then_some(()).ok_or_else(too_large)
-    }
+/// As [`analyze`], but works out only these `figures`, and does so even where they take long. An
+/// empty list asks for every figure that comes at a modest cost.
+pub fn analyze_only(
+    chain: &Chain,
+    figures: &[Figure],
+    options: &AnalysisOptions,
+) -> Result<Figures, Error> {
+    Study::new(chain, figures, options)?.run()
 }
 
 #[derive(Default)]
@@ -237,20 +124,17 @@ impl Skipped {
         self.0.push(format!("{what}: {why}"));
     }
 
-    /// One value out of reach does not end the analysis; a time limit or an interruption does.
-    fn unless_stalled<T>(
-        &mut self,
-        what: &str,
-        result: Result<T, Stop>,
-    ) -> Result<Option<T>, Stop> {
-        if let Err(Stop::TooLarge(why) | Stop::Stalled(why)) = &result {
-            self.note(what, why);
-            return Ok(None);
-        }
-        result.map(Some)
+    /// The value, or a note of why there is none.
+    fn keep<T>(&mut self, what: &str, result: Result<T, Stop>) -> Result<Option<T>, Stop> {
+        let result = unless_stalled(result)?;
+        Ok(result.inspect_err(|why| self.note(what, why)).ok())
     }
 }
 
-fn least_common_multiple(a: usize, b: usize) -> Option<usize> {
-    (a / crate::classes::gcd(a, b)).checked_mul(b)
+/// One value out of reach does not end the analysis; a time limit or an interruption does.
+fn unless_stalled<T>(result: Result<T, Stop>) -> Result<Result<T, Stop>, Stop> {
+    match result {
+        Err(stop @ (Stop::TimeLimit | Stop::Cancelled)) => Err(stop),
+        result => Ok(result),
+    }
 }

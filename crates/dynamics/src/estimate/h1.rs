@@ -37,20 +37,41 @@ pub struct H1Test {
 struct Part(f64, usize, f64);
 
 /// `None` if no stay in the hidden states was seen to begin, or none to end.
-pub(super) fn test(counts: &Counts, level: f64) -> Option<H1Test> {
-    let (visible, hidden) = (counts.region(false), counts.region(true));
-    let landings = counts.moves.select(&hidden, &visible);
-    let trials = hidden
-        .iter()
-        .map(|&state| counts.after_entry[state as usize].into_iter().enumerate());
-    let trials = Sparse::from_sorted_rows(2, trials);
+pub(super) fn test(counts: &Counts, steps: usize, level: f64) -> Option<H1Test> {
+    let (n, visible, hidden) = (
+        counts.is_hidden.len(),
+        counts.region(false),
+        counts.region(true),
+    );
+    if hidden.is_empty() {
+        return None;
+    }
+    let moves = Sparse::new(counts.allowed.clone(), counts.moves.clone());
+    // The unnamed hidden states count as one more.
+    let unnamed = (0..)
+        .zip(&counts.unnamed)
+        .map(|(to, unnamed)| (n as u32, to, unnamed[1]));
+    let landings = Sparse::from_triplets(n + 1, n, moves.triplets().chain(unnamed));
+    let landings = landings.select(&[&hidden[..], &[n as u32]].concat(), &visible);
+    // Where only some entrances are named, a state may be named because it left, so all are pooled.
+    let is_pooled = counts.after_entry[n] != [0.0; 2];
+    let trials = (0..)
+        .zip(&counts.after_entry)
+        .flat_map(|(state, [stayed, left])| {
+            let row = if is_pooled { 0 } else { state };
+            [(row, 0, *stayed), (row, 1, *left)]
+        });
+    let trials = Sparse::from_triplets(n + 1, 2, trials);
     let [landed, tried] = [&landings, &trials].map(column_sums);
     if landed.sum() == 0.0 || tried.sum() == 0.0 {
         return None;
     }
     let mut parts = vec![homogeneity(&landings), homogeneity(&trials)];
     if visible.len() <= MOST_VISIBLE {
-        parts.push(eigenvector(counts, &visible, &landed, &tried)?);
+        let totals = visible.iter().map(|&state| counts.total(state as usize));
+        let totals = DVector::from_iterator(visible.len(), totals);
+        let within = DMatrix::from(&moves.select(&visible, &visible));
+        parts.push(eigenvector(&within, &totals, [&landed, &tried], steps)?);
     }
     let statistic = parts.iter().map(|part| part.0).sum();
     let degrees_of_freedom = parts.iter().map(|part| part.1).sum();
@@ -98,15 +119,12 @@ fn homogeneity(table: &Sparse) -> Part {
 
 /// Wald's test that P_IIᵗ·q − s·q = 0, with the covariance by the delta method.
 fn eigenvector(
-    counts: &Counts,
-    visible: &[u32],
-    landed: &DVector<f64>,
-    tried: &DVector<f64>,
+    within: &DMatrix<f64>,
+    totals: &DVector<f64>,
+    [landed, tried]: [&DVector<f64>; 2],
+    steps: usize,
 ) -> Option<Part> {
-    let k = visible.len();
-    let totals =
-        DVector::from_iterator(k, visible.iter().map(|&state| counts.total(state as usize)));
-    let within = DMatrix::from(&counts.moves.select(visible, visible));
+    let k = totals.len();
     let forward = within
         .map_with_location(|from, _, count| count / totals[from])
         .transpose();
@@ -117,13 +135,13 @@ fn eigenvector(
     let spread = |matrix: &DMatrix<f64>, weights: &DVector<f64>| {
         matrix.map_with_location(|_, col, value| value * weights[col]) * matrix.transpose()
     };
-    let row_weights = law.component_mul(&law).component_div(&totals);
+    let row_weights = law.component_mul(&law).component_div(totals);
     let from_rows =
         DMatrix::from_diagonal(&(&forward * &row_weights)) - spread(&forward, &row_weights);
     let from_law = (spread(&slope, &law) - &miss * miss.transpose()) / landed.sum();
     let from_leaving = &law * law.transpose() * (leaving * (1.0 - leaving) / tried.sum());
     // No frequency is known to better than one count, even where the sample shows no variance.
-    let floor = DMatrix::identity(k, k) * (counts.steps as f64).powi(-2);
+    let floor = DMatrix::identity(k, k) * (steps as f64).powi(-2);
     let covariance = (from_rows + from_law + from_leaving + floor).cholesky()?;
     Some(Part(miss.dot(&covariance.solve(&miss)), k, totals.min()))
 }

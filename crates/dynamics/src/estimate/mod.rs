@@ -2,16 +2,19 @@
 
 mod counts;
 mod h1;
+mod observations;
+mod tables;
 
 use std::fmt;
 
 use maxchain_model::words::{counted, figure, rounded, write_summary};
-use maxchain_model::{Graph, Labels, PartialChain};
+use maxchain_model::{Labels, PartialChain, Setting};
 use maxchain_numerics::Sparse;
 use serde::{Deserialize, Serialize};
 
-use counts::Counts;
 pub use h1::H1Test;
+pub use observations::Observations;
+pub use tables::Basis;
 
 use crate::Error;
 use crate::analysis::display::write_heaviest;
@@ -23,6 +26,15 @@ pub struct Estimate {
     pub states: Labels,
     /// The steps in all paths, seen or not.
     pub steps: usize,
+    /// Each visible state's share of those steps; `None` for a hidden state.
+    #[serde(default)]
+    pub visits: Vec<Option<f64>>,
+    /// The entrances into a hidden state that was not seen.
+    #[serde(default)]
+    pub unnamed_entrances: u64,
+    /// The exits from one.
+    #[serde(default)]
+    pub unnamed_exits: u64,
     /// Every allowed move, row by row.
     pub moves: Vec<EstimatedMove>,
     /// The test of H1; `None` if the paths show no whole entrance or no exit.
@@ -44,6 +56,9 @@ pub struct EstimatedMove {
     pub probability: Option<f64>,
     /// The standard error of `probability`.
     pub standard_error: Option<f64>,
+    /// Whether `probability` comes from a completion, and not from counts.
+    #[serde(default)]
+    pub inferred: bool,
 }
 
 /// Estimates the visible rows from `paths`, as [`observed`](crate::observed) yields them, and
@@ -51,73 +66,15 @@ pub struct EstimatedMove {
 ///
 /// In the `template`, an entry other than 0 is an allowed move, and a state with NaN in its row is
 /// hidden. The exits stay unknown unless H1 is rejected, so that sampling noise does not break H1
-/// in the next step.
-pub fn estimate(
+/// in the next step. Paths that are seen whole need no hidden state, and no template: `None`
+/// allows the moves that they make.
+pub fn estimate<'a>(
     labels: &Labels,
-    template: &Sparse,
+    template: impl Into<Option<&'a Sparse>>,
     paths: &[impl AsRef<[Option<u32>]>],
     level: f64,
 ) -> Result<Estimate, Error> {
-    if !(level > 0.0 && level < 1.0) {
-        return Err(Error::BadLevel(level));
-    }
-    let template = template.clone().without_zeros();
-    Graph::new(labels.clone(), template.pattern().clone())?;
-    let counts = Counts::of(labels, &template, paths)?;
-    let mut silent = counts.region(false);
-    silent.retain(|&state| counts.total(state as usize) == 0.0);
-    if !silent.is_empty() {
-        return Err(Error::NeverLeft(labels.list(&silent)));
-    }
-    let test = h1::test(&counts, level);
-    let keeps_exits = test.as_ref().is_some_and(|test| test.rejected);
-    let moves = (0..labels.len())
-        .flat_map(|from| row(&counts, from, keeps_exits))
-        .collect();
-    let mut estimate = Estimate {
-        states: labels.clone(),
-        steps: counts.steps,
-        moves,
-        test,
-        warnings: Vec::new(),
-    };
-    estimate.warnings = estimate.find_warnings(&counts);
-    Ok(estimate)
-}
-
-/// A frequency, and the variance of it.
-fn frequency(count: f64, total: f64) -> Option<(f64, f64)> {
-    let share = count / total;
-    (total > 0.0).then(|| (share, share * (1.0 - share) / total))
-}
-
-fn row(counts: &Counts, from: usize, keeps_exits: bool) -> impl Iterator<Item = EstimatedMove> {
-    let total = counts.total(from);
-    let [stayed, left] = counts.after_entry[from];
-    let can_stay = counts
-        .moves
-        .row(from)
-        .any(|entry| counts.is_hidden[entry.0]);
-    // A hidden row's counts are of exits alone, so they are scaled by the chance of leaving. An
-    // estimate of 0 for it would forbid exits that were seen.
-    let scale = match counts.is_hidden[from] {
-        true if !keeps_exits => None,
-        true if can_stay => frequency(left, stayed + left).filter(|_| left > 0.0),
-        _ => Some((1.0, 0.0)),
-    };
-    counts.moves.row(from).map(move |(to, count)| {
-        let is_inner = counts.is_hidden[from] && counts.is_hidden[to];
-        let factors = frequency(count, total).zip(scale).filter(|_| !is_inner);
-        EstimatedMove {
-            from: from as u32,
-            to: to as u32,
-            count: count as u64,
-            probability: factors.map(|(share, scale)| share.0 * scale.0),
-            standard_error: factors.map(|(share, scale)| {
-                (share.1 * scale.0.powi(2) + scale.1 * share.0.powi(2)).sqrt()
-            }),
-        }
-    })
+    Observations::new(labels, template.into(), paths)?.estimate(level)
 }
 
 impl Estimate {
@@ -147,44 +104,16 @@ impl Estimate {
         Sparse::from_triplets(self.states.len(), self.states.len(), triplets)
     }
 
+    /// The labels of a move's ends.
     fn words(&self, entry: &EstimatedMove) -> [String; 2] {
         [entry.from, entry.to].map(|state| self.states.get(state as usize).into_owned())
     }
 
-    fn find_warnings(&self, counts: &Counts) -> Vec<String> {
-        let (visible, hidden) = (counts.region(false), counts.region(true));
-        let mut warnings = Vec::new();
-        match &self.test {
-            None => warnings.push("H1 was not tested: the paths show too few entrances and exits".into()),
-            Some(test) if !test.reliable => warnings.push("the counts are too small for the test of H1 (an expected count is below 5), so its p-value is only a rough guide".into()),
-            Some(_) => {}
-        }
-        if visible.len() > h1::MOST_VISIBLE {
-            warnings.push(format!(
-                "with more than {} visible states the test asks only whether the hidden states share one exit row, not whether it is the visible weights",
-                h1::MOST_VISIBLE
-            ));
-        }
-        if counts.moves.select(&hidden, &visible).values().len() < hidden.len() * visible.len() {
-            warnings.push("the template forbids some exits, which rules out H1 whatever the test says; solve the table with --assume none".into());
-        }
-        if counts.gaps > 0 {
-            warnings.push(format!(
-                "{} between a visible state and ? had to be left out, which biases the estimates; the states on both sides of an entrance or an exit should be seen",
-                counted(counts.gaps, "move")
-            ));
-        }
-        let mut unseen = self
-            .moves
-            .iter()
-            .filter(|entry| entry.probability == Some(0.0));
-        if let Some([from, to]) = unseen.next().map(|entry| self.words(entry)) {
-            let moves = counted(1 + unseen.count(), "allowed move");
-            warnings.push(format!(
-                "the table has 0 for {moves} never seen, such as {from:?} → {to:?}"
-            ));
-        }
-        warnings
+    /// Whether every entry of every visible row has a value.
+    fn has_visible_rows(&self) -> bool {
+        let is_visible = |state: u32| self.visits.get(state as usize).is_some_and(Option::is_some);
+        let mut visible = self.moves.iter().filter(|entry| is_visible(entry.from));
+        visible.all(|entry| entry.probability.is_some())
     }
 
     /// The figures that a person wants first, as (name, value).
@@ -197,9 +126,27 @@ impl Estimate {
                 "test of H1",
                 format!("p = {p_value} (χ² = {statistic} on {freedom} of freedom)"),
             ));
-            rows.push(("H1", match test.rejected {
-                true => format!("rejected at level {}; the exits are estimated, so solve with --assume none", test.level),
-                false => format!("not rejected at level {}; the exits are left as ?", test.level),
+            let verdict = if test.rejected {
+                "rejected"
+            } else {
+                "not rejected"
+            };
+            rows.push(("H1", format!("{verdict} at level {}", test.level)));
+        }
+        if self.unnamed_entrances + self.unnamed_exits > 0 {
+            let entrances = counted(self.unnamed_entrances as usize, "entrance");
+            let exits = counted(self.unnamed_exits as usize, "exit");
+            rows.push((
+                "hidden state not seen",
+                format!("at {entrances} and {exits}"),
+            ));
+        }
+        if self.moves.iter().any(|entry| entry.probability.is_none()) {
+            let is_rejected = self.test.as_ref().is_some_and(|test| test.rejected);
+            let complete = Setting::Complete;
+            rows.push(("next", match is_rejected || !self.has_visible_rows() {
+                true => format!("{complete} fills in each ?, and keeps the observed shares of the visits, which the table alone does not hold"),
+                false => format!("solve the table; or {complete} does so, with standard errors"),
             }));
         }
         let errors = self.moves.iter().filter_map(|entry| entry.standard_error);
@@ -215,21 +162,37 @@ impl Estimate {
 impl fmt::Display for Estimate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_summary(f, self.summary())?;
-        let found = self
-            .moves
-            .iter()
-            .filter_map(|entry| Some((entry, entry.probability?, entry.standard_error?)));
-        let found: Vec<_> = found.collect();
-        let counts: Vec<f64> = found.iter().map(|found| found.0.count as f64).collect();
-        let heading = ["from", "to", "count", "probability", "standard error"].map(String::from);
-        write_heaviest(f, heading.into(), &counts, |index| {
-            let (entry, probability, error) = found[index];
-            let figures = [
-                entry.count.to_string(),
-                figure(probability),
-                rounded(error, 2),
-            ];
-            self.words(entry).into_iter().chain(figures).collect()
-        })
+        self.write_moves(f)
+    }
+}
+
+impl Estimate {
+    /// A table of the moves that have a value, or of the most frequent if there are many.
+    pub fn write_moves(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for inferred in [false, true] {
+            let moves = self.moves.iter().filter(|entry| entry.inferred == inferred);
+            let found: Vec<_> = moves
+                .filter_map(|entry| Some((entry, entry.probability?)))
+                .collect();
+            let rank = |&(entry, chance): &(&EstimatedMove, f64)| match inferred {
+                true => chance,
+                false => entry.count as f64,
+            };
+            let ranks: Vec<f64> = found.iter().map(rank).collect();
+            let kind = if inferred { "inferred" } else { "probability" };
+            let heading = ["from", "to", "count", kind, "standard error"].map(String::from);
+            let row = |index: usize| {
+                let (entry, probability) = found[index];
+                let error = entry
+                    .standard_error
+                    .map_or("?".into(), |error| rounded(error, 2));
+                let figures = [entry.count.to_string(), figure(probability), error];
+                self.words(entry).into_iter().chain(figures).collect()
+            };
+            if !found.is_empty() {
+                write_heaviest(f, heading.into(), &ranks, row)?;
+            }
+        }
+        Ok(())
     }
 }

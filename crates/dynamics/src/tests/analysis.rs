@@ -1,10 +1,12 @@
+use std::sync::{Arc, Mutex};
+
 use maxchain_model::{Chain, Labels, RankOne};
-use maxchain_numerics::Sparse;
+use maxchain_numerics::{Control, Sparse};
 use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
 
 use super::fixtures::*;
-use crate::{Analysis, AnalysisOptions, Error, analyze};
+use crate::{Analysis, AnalysisOptions, Error, Figure, analyze, analyze_only};
 
 fn study(chain: &Chain, target: usize) -> Analysis {
     let options = AnalysisOptions {
@@ -29,7 +31,8 @@ fn two_states_match_their_closed_forms() {
             &[found.kemeny.unwrap(), found.parry_bound.unwrap()],
             &[1.0 / (a + b), 2f64.ln()],
         );
-        assert!((found.spectral_gap.unwrap() - (a + b)).abs() < 1e-15);
+        let miss = (found.spectral_gap.unwrap() - (a + b)).abs();
+        assert!(miss < 1e-15 && miss < 1e-6 * (a + b));
         assert!(found.irreducible && found.reversible && found.period == Some(1));
     }
 }
@@ -83,7 +86,7 @@ fn a_reducible_chain_has_one_law_for_each_recurrent_class() {
 }
 
 #[test]
-fn a_lazy_ring_has_a_known_gap_until_it_is_too_large() {
+fn a_lazy_ring_has_a_known_gap_at_any_size() {
     let ring = |n: u32| {
         let moves = (0..n).flat_map(|from| [(from, from, 0.5), (from, (from + 1) % n, 0.5)]);
         let matrix = Sparse::from_triplets(n as usize, n as usize, moves);
@@ -96,12 +99,41 @@ fn a_lazy_ring_has_a_known_gap_until_it_is_too_large() {
         (ring(40).spectral_gap.unwrap() - (1.0 - (std::f64::consts::PI / 40.0).cos())).abs()
             < 1e-13
     );
-    let large = ring(5_000);
-    assert!(large.spectral_gap.is_none() && large.skipped[0].contains("limit of 500"));
+    let large = ring(1_000);
+    let gap = 1.0 - (std::f64::consts::PI / 1e3).cos();
+    assert!((large.spectral_gap.unwrap() / gap - 1.0).abs() < 1e-6);
     assert_close(
         &[times(&large)[1], large.parry_bound.unwrap()],
-        &[9_998.0, 2f64.ln()],
+        &[1_998.0, 2f64.ln()],
     );
+}
+
+#[test]
+fn kemenys_constant_is_left_out_where_it_depends_on_the_start() {
+    let found = study(&chain([[0.5, 0.5], [0.0, 1.0]]), 1);
+    assert!(found.kemeny.is_none() && found.skipped[0].contains("depends on the start"));
+    assert_eq!(found.worst.unwrap().times, [None, Some(2.0)]);
+}
+
+#[test]
+fn only_what_is_asked_for_is_begun() {
+    let stages = Arc::new(Mutex::new(Vec::new()));
+    let seen = stages.clone();
+    let options = AnalysisOptions {
+        targets: vec!["0".into()],
+        control: Control::default().with_observer(move |at| seen.lock().unwrap().push(at.stage)),
+        ..Default::default()
+    };
+    let found = analyze_only(&example_g(), &[Figure::Hitting], &options).unwrap();
+    assert_eq!(*stages.lock().unwrap(), ["hitting"]);
+    assert!(found.stationary.is_none() && found.parry_bound.is_none() && found.skipped.is_empty());
+    assert_eq!(found.hitting, study(&example_g(), 0).hitting);
+    let found = analyze_only(
+        &example_g(),
+        &[Figure::Hitting],
+        &AnalysisOptions::default(),
+    );
+    assert_eq!(found, Err(Error::NoTarget));
 }
 
 fn random_chain(rng: &mut impl RngExt) -> Chain {

@@ -116,5 +116,42 @@ fn thin_and_wrong_data_are_reported() {
     // The end of one path and the start of the next are not a move.
     let apart = from_paths(&[seen(&[1, 0, 0]), seen(&[4, 1]), vec![Some(0), None]]).unwrap();
     assert_eq!(apart.moves.iter().map(|entry| entry.count).sum::<u64>(), 3);
-    assert!(apart.test.is_none() && apart.warnings[1].contains("1 move between"));
+    assert!(apart.test.is_none() && apart.unnamed_entrances == 1);
+}
+
+#[test]
+fn entrances_and_exits_count_though_their_hidden_state_is_not_seen() {
+    let found = from_paths(&[vec![
+        Some(0),
+        Some(0),
+        None,
+        None,
+        Some(1),
+        Some(0),
+        Some(1),
+        None,
+    ]]);
+    let found = found.unwrap();
+    let table = found.table();
+    assert_close(
+        &[table.get(0, 0), table.get(0, 1), table.get(1, 0)],
+        &[1.0 / 3.0, 1.0 / 3.0, 0.5],
+    );
+    assert!(table.get(0, 2).is_nan() && table.get(1, 4).is_nan());
+    assert_eq!((found.unnamed_entrances, found.unnamed_exits), (2, 1));
+    assert_eq!(found.visits[..3], [Some(0.375), Some(0.25), None]);
+}
+
+#[test]
+fn a_path_that_is_seen_whole_needs_no_template() {
+    let labels = maxchain_model::Labels::counted(0, 3);
+    let path = [0, 1, 0, 0, 1, 1, 0, 2].map(Some);
+    let found = estimate(&labels, None, &[path], 0.05).unwrap();
+    assert_close(
+        found.table().values(),
+        &[0.25, 0.5, 0.25, 2.0 / 3.0, 1.0 / 3.0],
+    );
+    assert!(found.test.is_none() && found.warnings[0].contains("never left"));
+    let gapped = estimate(&labels, None, &[[Some(0), None]], 0.05);
+    assert_eq!(gapped, Err(Error::NeedsTemplate));
 }

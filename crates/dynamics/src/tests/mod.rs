@@ -5,3 +5,4 @@ mod estimation;
 pub mod fixtures;
 mod section_4;
 mod simulation;
+mod spectrum;

@@ -1,6 +1,7 @@
 //! Observed paths: one label a line, one path a line, or a panel of subject, time and state.
 
 mod panel;
+mod states;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -14,6 +15,8 @@ use crate::settings::COLUMNS;
 use crate::source::Source;
 use crate::table::{Row, Table, Top, counts_up, is_number, is_unknown};
 use crate::{Error, Result};
+
+pub use states::PathStates;
 
 /// The states of a path, with `None` for a step that was not seen.
 pub type ObservedPath = Vec<Option<u32>>;

@@ -8,10 +8,11 @@
 
 from ._core import __version__
 from ._errors import Infeasible, NotVerified, Stopped
+from ._estimation import Estimate, estimate
 from ._problems import ProblemOptions
 from ._results import Certificate, Comparison, Result, System, load
 from ._solving import compare, complete, feasibility, solve, system, verify
-from ._studies import Analysis, Estimate, analyze, estimate, simulate
+from ._studies import Analysis, analyze, simulate
 
 __all__ = [
     "Analysis",

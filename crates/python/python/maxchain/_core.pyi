@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from os import PathLike
 from typing import Any, Self, TypeAlias, final
 
@@ -14,6 +15,7 @@ _Described: TypeAlias = tuple[str, str, _Summary]
 MatrixIn: TypeAlias = _Floats | tuple[int, NDArray[np.uint32], NDArray[np.uint32], _Floats]
 MatrixOut: TypeAlias = tuple[_Floats, NDArray[np.int32], NDArray[np.int32]]
 NumbersIn: TypeAlias = _Floats | NDArray[np.int64] | list[str | float]
+CostIn: TypeAlias = tuple[NDArray[np.uint32], NDArray[np.uint32] | None, NumbersIn]
 
 @final
 class Options:
@@ -90,7 +92,14 @@ class Chain:
     def dense(self) -> _Floats: ...
     def sparse(self) -> MatrixOut: ...
     def analyze(
-        self, targets: list[str], dense_limit: int | None, options: Options
+        self,
+        targets: list[str],
+        ends: list[list[str]],
+        costs: list[tuple[str, CostIn]],
+        only: list[str],
+        time_scales: int,
+        dense_limit: int | None,
+        options: Options,
     ) -> _Described: ...
     def simulate(
         self,
@@ -107,8 +116,16 @@ def feasibility(problem: Problem, options: Options) -> Answer: ...
 def compare(problem: Problem, options: Options) -> dict[str, Any]: ...
 def system(problem: Problem, options: Options) -> tuple[list[MatrixOut], _Floats]: ...
 def estimate(
-    template: MatrixIn, labels: list[str] | None, paths: list[_States], level: float
+    template: MatrixIn | None,
+    labels: list[str] | None,
+    paths: list[_States],
+    level: float,
+    complete: bool,
+    options: Options,
 ) -> tuple[_Described, MatrixOut, MatrixOut]: ...
+def path_states(
+    sources: Sequence[tuple[_Path, str | None]], columns: list[str] | None
+) -> list[str]: ...
 def read_template(path: _Path) -> tuple[list[str], MatrixOut]: ...
 def read_paths(
     path: _Path, text: str | None, labels: list[str], columns: list[str] | None

@@ -1,4 +1,4 @@
-"""Analysis and simulation of a finished chain, and estimation from observed paths."""
+"""Analysis and simulation of a finished chain."""
 
 from __future__ import annotations
 
@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _display
-from ._containers import Columns, Floats, Path, States, is_a, is_missing, is_path, matrix, picks
+from ._containers import Columns, Floats, States, is_a, is_path, matrix, numbers, picks
 from ._results import Result
-
-UNSEEN = -1
+from ._values import values_by_move, values_by_state
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +34,7 @@ class Class:
 
     states: list[Any]
     period: int | None
+    recurrent: bool
     stationary: Floats | None
     """The stationary law over `states`, if the class is recurrent."""
 
@@ -47,6 +47,25 @@ class Hitting:
     probabilities: Floats
     times: Floats
     """The mean number of steps, which may be infinite."""
+    costs: dict[str, Floats]
+    """The same in each named cost."""
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    """One of several sets at which a path ends."""
+
+    states: list[Any]
+    probabilities: Floats
+    """From each state, the chance of reaching this set before the others."""
+
+
+@dataclass(frozen=True, eq=False)
+class WorstTimes:
+    """For each state, the mean time to reach it from the worst start."""
+
+    times: Floats
+    costs: dict[str, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,40 +85,28 @@ class Sojourn:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(_Described):
-    """The properties of a chain. Where one is None, `skipped` says why."""
+    """The properties of a chain. One is None if `only` left it out, or `skipped` says why."""
 
     labels: Sequence[Any]
     irreducible: bool
     period: int | None
     classes: list[Class]
-    stationary: Floats
-    reversible: bool
-    entropy_rate: float
+    stationary: Floats | None
+    reversible: bool | None
+    entropy_rate: float | None
     parry_bound: float | None
     """The greatest entropy rate of any chain with only these moves."""
     parry_distance: float | None
     spectral_gap: float | None
+    time_scales: Floats | None
+    """The steps in which the slowest modes die out by a factor e."""
     kemeny: float | None
     hitting: Hitting | None
+    ends: list[End] | None
+    worst: WorstTimes | None
     sojourns: dict[str, Sojourn] | None
     """Under "visible" and "hidden", for a completed table that meets H1 and H2."""
     skipped: list[str]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Estimate(_Described):
-    """A transition table estimated from paths."""
-
-    labels: Sequence[Any]
-    table: Any
-    """What `complete` takes, with NaN for unknown, in the template's kind of container."""
-    standard_errors: Any
-    steps: int
-    p_value: float | None
-    """Of the test of H1, if the paths allow one."""
-    test: dict[str, Any] | None
-    """statistic, degrees_of_freedom, p_value, level, rejected and reliable."""
-    warnings: list[str]
 
 
 def _finished(
@@ -120,6 +127,8 @@ def _typed(fields: dict[str, Any], states: States) -> dict[str, Any]:
     def typed(name: str, value: Any) -> Any:
         if name in ("states", "targets"):
             return states.named(value)
+        if name == "costs":
+            return {cost: typed("", means) for cost, means in value.items()}
         if isinstance(value, list):
             return np.array([np.inf if item is None else item for item in value], np.float64)
         return value
@@ -127,10 +136,36 @@ def _typed(fields: dict[str, Any], states: States) -> dict[str, Any]:
     return {name: typed(name, value) for name, value in fields.items()}
 
 
+def _names(states: States, labels: Any) -> list[str]:
+    """The names of some states, or of one."""
+    is_one = isinstance(labels, str) or not isinstance(labels, Iterable)
+    if is_one or (isinstance(labels, tuple) and labels in states.positions):
+        return [states.name(labels)]
+    return [states.name(label) for label in labels]
+
+
+def _cost(states: States, values: Any, chain: Any) -> _core.CostIn:
+    if isinstance(values, Mapping) or is_a(values, "pandas", "Series"):
+        keys = values.keys()
+        is_by_move = any(isinstance(key, tuple) and key not in states.positions for key in keys)
+    elif is_a(values, "pandas", "DataFrame"):
+        is_by_move = values.shape[1] > 1
+    else:
+        is_by_move = isinstance(values, str) or np.ndim(values) == 2
+    if is_by_move:
+        return values_by_move(states, states, values, graph=chain)
+    found = values_by_state(states, values, "a cost")
+    return np.fromiter(found, np.uint32), None, numbers(list(found.values()))
+
+
 def analyze(
     chain: Any,
     *,
     targets: Iterable[Hashable] = (),
+    ends: Iterable[Any] = (),
+    costs: Mapping[str, Any] | None = None,
+    only: Iterable[str] | str = (),
+    time_scales: int = 3,
     dense_limit: int | None = None,
     header: bool | None = None,
     columns: Columns | None = None,
@@ -142,18 +177,32 @@ def analyze(
     Args:
         chain: A `Result`, a transition matrix in any container, or the name of a saved chain.
         targets: The states to find hitting times to, as one set.
-        dense_limit: The most states for the spectral gap, Kemeny's constant, Q and R.
+        ends: Several states or lists of states, for the chance of reaching each before the others.
+        costs: By name, a value for each state or for each move, in which to give the times too.
+        only: The figures to work out, even where they take long: "classes", "stationary",
+            "reversible", "entropy", "parry", "gap", "time_scales", "kemeny", "hitting", "ends",
+            "worst_times" or "sojourns".
+        time_scales: How many of the slowest to find.
+        dense_limit: The most states for Q and R, and for dense work on the eigenvalues.
         header, columns: As for `solve`, if the chain is an edge list.
     """
     finished, states = _finished(chain, header, columns)
-    names = [states.name(target) for target in ([targets] if isinstance(targets, str) else targets)]
-    found, text, summary = finished.analyze(names, dense_limit, _core.Options(time_limit, threads))
+    found, text, summary = finished.analyze(
+        [states.name(target) for target in ([targets] if isinstance(targets, str) else targets)],
+        [_names(states, end) for end in ([ends] if isinstance(ends, str) else ends)],
+        [(name, _cost(states, values, chain)) for name, values in (costs or {}).items()],
+        only.split(",") if isinstance(only, str) else list(only),
+        time_scales,
+        dense_limit,
+        _core.Options(time_limit, threads),
+    )
     fields = json.loads(found)
     del fields["states"]
-    fields["stationary"] = np.array(fields["stationary"])
+    fields |= _typed({name: fields[name] for name in ("stationary", "time_scales")}, states)
     fields["classes"] = [Class(**_typed(one, states)) for one in fields["classes"]]
-    if fields["hitting"]:
-        fields["hitting"] = Hitting(**_typed(fields["hitting"], states))
+    fields["ends"] = fields["ends"] and [End(**_typed(one, states)) for one in fields["ends"]]
+    for name, kind in ("hitting", Hitting), ("worst", WorstTimes):
+        fields[name] = fields[name] and kind(**_typed(fields[name], states))
     for region, sojourn in (fields["sojourns"] or {}).items():
         fields["sojourns"][region] = Sojourn(**_typed(sojourn, states))
     return Analysis(text, summary, states.labels, **fields)
@@ -190,68 +239,3 @@ def simulate(
         return path
     labels: NDArray[Any] = np.fromiter([*states.labels, None], dtype=object)
     return labels[path]
-
-
-def estimate(
-    *paths: Iterable[Any] | Path, template: Any, level: float = 0.05, columns: Columns | None = None
-) -> Estimate:
-    """Estimates a transition table from observed paths, and tests H1.
-
-    Args:
-        paths: Each is a sequence of labels with None, NaN or "?" for an unseen step; or a file
-            or a frame, which may hold several paths.
-        template: A table as for `complete`, in which any entry but 0 is an allowed move and a
-            state with NaN in its row is hidden.
-        level: H1 is rejected below this p-value. Unless it is, the exits stay unknown.
-        columns: A panel's state; subject and state; or subject, time and state.
-    """
-    if is_path(template):
-        names, arrays = _core.read_template(template)
-        states = States(names, "csr_array")
-        entries, _ = matrix(states.sparse(arrays), needs_values=True)
-    else:
-        entries, states = matrix(template, needs_values=True)
-    numbered = [path for given in paths for path in _numbered(given, states, columns)]
-    (found, text, summary), table, errors = _core.estimate(entries, states.names, numbered, level)
-    fields = json.loads(found)
-    return Estimate(
-        text,
-        summary,
-        labels=states.labels,
-        table=states.labelled(table),
-        standard_errors=states.labelled(errors),
-        steps=fields["steps"],
-        p_value=fields["test"] and fields["test"]["p_value"],
-        test=fields["test"],
-        warnings=fields["warnings"],
-    )
-
-
-def _numbered(path: Any, states: States, columns: Columns | None) -> list[NDArray[np.int64]]:
-    if is_path(path):
-        return _core.read_paths(path, None, states.all_names(), picks(columns))
-    if is_a(path, "pandas", "Series") and (path.index.nlevels > 1 or not path.index.is_unique):
-        path = path.to_frame("state")
-    if is_a(path, "pandas", "DataFrame"):
-        if path.shape[1] == 1 and path.index.nlevels == 1 and path.index.is_unique:
-            path = path.iloc[:, 0]
-        else:
-            # Numbers in `columns` count the frame's own columns, so its index goes last.
-            is_counted = path.index.names == [None] and path.index.is_unique
-            flat = path.reset_index(drop=is_counted)
-            if columns is not None:
-                levels = flat.shape[1] - path.shape[1]
-                flat = flat.iloc[:, np.roll(np.arange(flat.shape[1]), -levels)]
-            text = flat.to_csv(index=is_counted and columns is None)
-            return _core.read_paths("the frame", text, states.all_names(), picks(columns))
-    if isinstance(path, Mapping):
-        raise TypeError("give each path as an argument of its own: estimate(*paths.values(), ...)")
-
-    def number(label: Any) -> int:
-        if isinstance(label, list | np.ndarray):
-            raise TypeError("give each path as an argument of its own: estimate(*paths, ...)")
-        if (state := states.positions.get(label)) is not None:
-            return state
-        return UNSEEN if is_missing(label) or label == "?" else states.position(label)
-
-    return [np.fromiter(map(number, path), np.int64)]
