@@ -1,58 +1,41 @@
-//! The least predictable patrol of a floor that still spends three times as long at each exhibit.
+//! The least predictable patrol of a museum that visits each room as often as it should, keeps its
+//! walks short, and still uses every door.
 //!
 //! `cargo run --example patrol`
 
-use maxchain::nalgebra::DMatrix;
-use maxchain::{Options, Problem, SimulationOptions, simulate, solve};
-
-/// `#` is a wall and `*` an exhibit.
-const FLOOR: [&str; 5] = [
-    "....#..*..",
-    ".*..#.....",
-    "......##.#",
-    "##.##.....",
-    ".....#..*.",
-];
+use maxchain::formats::facts::{Moves, read_costs};
+use maxchain::formats::{GraphOptions, read_labyrinth};
+use maxchain::{Options, Problem, Relation, SimulationOptions, simulate, solve};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let tiles = FLOOR.iter().enumerate();
-    let tiles = tiles.flat_map(|(row, line)| {
-        line.chars()
-            .enumerate()
-            .map(move |(col, tile)| (row, col, tile))
-    });
-    let cells: Vec<_> = tiles.filter(|cell| cell.2 != '#').collect();
+    let data = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("data");
+    let both_ways = GraphOptions {
+        undirected: true,
+        ..GraphOptions::default()
+    };
+    let (plan, visits) = (data.join("museum.csv"), data.join("museum-visits.csv"));
+    let museum = Problem::from(read_labyrinth(&plan, Some(&visits), &both_ways)?);
+    let doors = Moves {
+        from: museum.labels(),
+        to: museum.labels(),
+        is_allowed: &|from, to| museum.allows(from, to),
+    };
+    let minutes = read_costs(&data.join("museum-minutes.csv"), &doors)?;
+    let museum = minutes.add_to(museum)?.floor(0.05)?;
 
-    // The guard steps to a neighbouring cell, or waits.
-    let distance =
-        |a: usize, b: usize| cells[a].0.abs_diff(cells[b].0) + cells[a].1.abs_diff(cells[b].1);
-    let moves = DMatrix::from_fn(cells.len(), cells.len(), |a, b| {
-        f64::from(distance(a, b) <= 1)
-    });
-    let weights: Vec<f64> = cells
-        .iter()
-        .map(|cell| if cell.2 == '*' { 3.0 } else { 1.0 })
-        .collect();
-    let answer = solve(&Problem::from_graph(&moves, &weights)?, &Options::default())?;
-    let patrol = answer.chain().ok_or("no patrol has these weights")?;
+    // A cap that cannot be kept is refuted, with the least mean that can.
+    let hurried = museum.clone().mean("minutes", Relation::AtMost, 1.2)?;
+    let refutation = solve(&hurried, &Options::default())?.explanation();
+    println!("{}\n", refutation.ok_or("the cap can be kept")?);
+
+    let problem = museum.mean("minutes", Relation::AtMost, 1.4)?;
+    let answer = solve(&problem, &Options::default())?;
+    let patrol = answer.chain().ok_or("no patrol meets the facts")?;
     println!("{answer}\n");
+    assert!((answer.report().means[0].achieved - 1.4).abs() < 1e-9);
 
-    const STEPS: usize = 2_000_000;
-    let mut visits = vec![vec![0.0; FLOOR[0].len()]; FLOOR.len()];
-    let share = weights.iter().sum::<f64>() / STEPS as f64;
-    for cell in simulate(patrol, &SimulationOptions::default())?.take(STEPS) {
-        visits[cells[cell].0][cells[cell].1] += share;
-    }
-    println!("Time in each cell over a long walk, where 1 is a plain cell's due:");
-    for row in visits {
-        let tile = |&time: &f64| {
-            if time > 0.0 {
-                format!("{time:.1}")
-            } else {
-                "###".into()
-            }
-        };
-        println!("{}", row.iter().map(tile).collect::<Vec<_>>().join(" "));
-    }
+    let round = simulate(patrol, &SimulationOptions::default())?.take(12);
+    let rooms: Vec<_> = round.map(|room| problem.labels().get(room)).collect();
+    println!("{}", rooms.join(" → "));
     Ok(())
 }

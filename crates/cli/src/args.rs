@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, ArgGroup, Args, Parser, Subcommand};
+use maxchain::formats::facts::parse_mean;
 use maxchain::formats::{Columns, parse_number};
 use maxchain::model::Softness;
 use maxchain::{
@@ -426,16 +427,8 @@ fn softness(text: &str) -> Result<Softness, &'static str> {
 }
 
 fn mean(text: &str) -> Result<(String, Relation, Number), &'static str> {
-    const FORM: &str =
-        "it must be NAME<=V, NAME=V or NAME>=V, in quotes so that the shell leaves it whole";
-    let (head, value) = text.rsplit_once('=').ok_or(FORM)?;
-    let name = head.strip_suffix(['<', '>', '=']).unwrap_or(head);
-    let relation = text[name.len()..=head.len()].parse().map_err(|_| FORM)?;
-    Ok((
-        name.trim().into(),
-        relation,
-        number(value).map_err(|_| FORM)?,
-    ))
+    parse_mean(text)
+        .ok_or("it must be NAME<=V, NAME=V or NAME>=V, in quotes so that the shell leaves it whole")
 }
 
 /// One of `all`, by its name. Help and completions list the names.

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use maxchain::formats::facts::{self, CostPlaces, Moves};
+use maxchain::formats::facts::{self, Moves};
 use maxchain::formats::{self, GraphOptions};
 use maxchain::model::Softness;
-use maxchain::{Error, Graph, Number, Problem, Sparse};
+use maxchain::{Error, Problem};
 
 use crate::args::Input;
 
@@ -51,15 +51,8 @@ impl Input {
                 .map_err(blame(path))?;
         }
         if let Some(path) = &self.bounds {
-            let limits = |bound: facts::Bound| {
-                (
-                    bound.from,
-                    bound.to,
-                    bound.min.unwrap_or(0.into()),
-                    bound.max.unwrap_or(1.into()),
-                )
-            };
-            problem = problem.bounds(facts::read_bounds(path, moves)?.into_iter().map(limits))?;
+            let bounds = facts::read_bounds(path, moves)?;
+            problem = problem.bounds(bounds.into_iter().map(facts::Bound::limits))?;
         }
         if let Some(floor) = &self.floor {
             problem = problem.floor(floor)?;
@@ -96,15 +89,7 @@ impl Input {
         if self.stationary.is_some() {
             Ok(formats::read_labyrinth(path, self.weights_file(), &options)?.into())
         } else if self.departures.is_some() {
-            let read = facts::read_rectangle(path, &options)?;
-            let graph = match read.prior {
-                Some(prior) => Graph::rectangular_with_prior(
-                    read.rows,
-                    read.columns,
-                    Sparse::new(read.moves, prior),
-                ),
-                None => Graph::rectangular(read.rows, read.columns, read.moves),
-            };
+            let graph = facts::read_rectangle(path, &options)?.into_graph();
             Ok(graph.map_err(blame(path))?.into())
         } else if self.parry || some.iter().any(|path| path.is_some()) {
             Ok(formats::read_graph(path, &options)?.into())
@@ -119,23 +104,10 @@ impl Input {
 
     fn with_means(
         &self,
-        mut problem: Problem,
+        problem: Problem,
         costs: facts::Costs,
     ) -> Result<Problem, maxchain::model::Error> {
-        for (name, values) in costs.columns {
-            problem = match &costs.places {
-                CostPlaces::States(states) => {
-                    problem.state_costs(&name, states.iter().copied().zip(values))?
-                }
-                CostPlaces::Moves(moves) => {
-                    let costs = moves.iter().zip(values);
-                    problem.move_costs(
-                        &name,
-                        costs.map(|(&(from, to), cost): (_, Number)| (from, to, cost)),
-                    )?
-                }
-            };
-        }
+        let problem = costs.add_to(problem)?;
         let mut means = self.mean.iter();
         means.try_fold(problem, |problem, (name, relation, value)| {
             problem.mean(name, *relation, value)

@@ -9,8 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arrays::{MatrixOut, Vector, compressed, json, names};
-use crate::chain::Chain;
-use crate::messages::{exception, refusal, respelled};
+use crate::messages::{exception, refusal};
 use crate::problem::Problem;
 use crate::work::{Options, UNKNOWN_SIZE, run};
 
@@ -132,11 +131,11 @@ impl Answer {
     }
 
     fn notes(&self) -> Vec<String> {
-        self.answer.notes().into_iter().map(respelled).collect()
+        self.answer.notes()
     }
 
     fn explanation(&self, py: Python) -> PyResult<Option<String>> {
-        self.run(py, |answer| Ok(answer.explanation().map(respelled)))
+        self.run(py, |answer| Ok(answer.explanation()))
     }
 
     fn history(&self) -> Vec<(f64, f64)> {
@@ -150,9 +149,36 @@ impl Answer {
         self.run(py, |answer| Ok(answer.forced_zeros()))
     }
 
-    fn chain(slf: Bound<Self>) -> Option<Chain> {
-        let has_chain = slf.get().answer.chain().is_some();
-        has_chain.then(|| Chain::of_answer(slf.unbind()))
+    /// The labels of the columns, if they are not those of the rows.
+    fn destinations(&self) -> Option<Vec<String>> {
+        let columns = self.answer.destinations();
+        (columns != self.answer.labels()).then(|| names(columns))
+    }
+
+    fn visits<'py>(&self, py: Python<'py>) -> Option<Vector<'py, f64>> {
+        self.answer.visits().map(|visits| visits.to_pyarray(py))
+    }
+
+    fn flows<'py>(&self, py: Python<'py>) -> PyResult<Option<MatrixOut<'py>>> {
+        let flows = self.run(py, |answer| answer.flows().transpose())?;
+        Ok(flows.map(|flows| compressed(py, &flows.without_zeros())))
+    }
+
+    fn save_flows(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        run(py, UNKNOWN_SIZE, |control| {
+            let mut batch = Batch::new(control);
+            batch.add_flows(&path, &self.answer)?;
+            batch.commit()
+        })
+    }
+
+    fn scaling_vectors<'py>(&self, py: Python<'py>) -> Option<[Vector<'py, f64>; 2]> {
+        let vectors = self.answer.scaling_vectors()?;
+        Some(vectors.map(|vector| vector.to_pyarray(py)))
+    }
+
+    fn warm_start<'py>(&self, py: Python<'py>) -> Option<Vector<'py, f64>> {
+        self.answer.warm_start().map(|start| start.to_pyarray(py))
     }
 
     /// The vectors of the evidence, by name.
@@ -210,6 +236,26 @@ pub fn solve(py: Python, problem: &Problem, options: &Options) -> PyResult<Answe
     })
 }
 
+/// The answer to each problem, or the exception that it raised.
+#[pyfunction]
+pub fn solve_many(
+    py: Python,
+    problems: Vec<PyRef<Problem>>,
+    options: &Options,
+) -> PyResult<Vec<Py<PyAny>>> {
+    let stated = Vec::from_iter(problems.iter().map(|problem| problem.0.clone()));
+    let answers = options.run(py, UNKNOWN_SIZE, |options| {
+        maxchain::solve_many(&stated, options)
+    })?;
+    let answers = answers.into_iter().zip(&problems);
+    answers
+        .map(|(answer, problem)| match answer {
+            Ok(answer) => Ok(Py::new(py, Answer::new(answer, problem))?.into_any()),
+            Err(error) => Ok(exception(error).into_value(py).into_any()),
+        })
+        .collect()
+}
+
 #[pyfunction]
 pub fn feasibility(py: Python, problem: &Problem, options: &Options) -> PyResult<Answer> {
     options.run(py, problem.states(), |options| {
@@ -238,7 +284,7 @@ pub fn compare<'py>(
         runs.set_item(method.name(), Answer::new(answer, problem))?;
     }
     for (method, why) in found.skipped {
-        skipped.set_item(method.name(), respelled(why))?;
+        skipped.set_item(method.name(), why)?;
     }
     fields.set_item("runs", runs)?;
     fields.set_item("skipped", skipped)?;

@@ -4,7 +4,7 @@
 
 use maxchain::formats::parse_number;
 use maxchain::model::limits;
-use maxchain::{Labels, Number, Pattern, Sparse};
+use maxchain::{IntoNumber, Labels, Number, Pattern, Sparse};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
@@ -26,11 +26,7 @@ impl MatrixIn<'_> {
     /// The matrix, and its `names` or else labels from 0.
     pub fn labelled(&self, names: Option<Vec<String>>) -> PyResult<(Labels, Sparse)> {
         let matrix = self.sparse()?;
-        let labels = match names {
-            Some(names) => Labels::named(names).map_err(exception)?,
-            None => Labels::counted(0, matrix.rows()),
-        };
-        Ok((labels, matrix))
+        Ok((labels_or_count(names, matrix.rows())?, matrix))
     }
 
     fn sparse(&self) -> PyResult<Sparse> {
@@ -53,6 +49,14 @@ impl MatrixIn<'_> {
                     .ok_or_else(|| refusal("the sparse matrix is malformed"))
             }
         }
+    }
+}
+
+/// The `names`, or else `len` labels from 0.
+pub fn labels_or_count(names: Option<Vec<String>>, len: usize) -> PyResult<Labels> {
+    match names {
+        Some(names) => Labels::named(names).map_err(exception),
+        None => Ok(Labels::counted(0, len)),
     }
 }
 
@@ -86,27 +90,27 @@ pub enum NumberIn {
     Binary(f64),
 }
 
+impl NumberIn {
+    pub fn exact(&self) -> PyResult<Number> {
+        match self {
+            Self::Text(text) => parsed(text),
+            Self::Binary(value) => value.into_number().map_err(exception),
+        }
+    }
+}
+
 impl NumbersIn<'_> {
     pub fn exact(&self) -> PyResult<Vec<Number>> {
-        let binary = |index, value| {
-            Number::from_f64(value)
-                .ok_or_else(|| exception(maxchain::model::Error::BadWeight { index, value }))
-        };
         match self {
-            Self::Binary(values) => (values.as_array().iter().enumerate())
-                .map(|(index, &value)| binary(index, value))
+            Self::Binary(values) => (values.as_array().iter())
+                .map(|value| value.into_number().map_err(exception))
                 .collect(),
             Self::Whole(counts) => Ok(counts
                 .as_array()
                 .iter()
                 .map(|&count| count.into())
                 .collect()),
-            Self::Mixed(items) => (items.iter().enumerate())
-                .map(|(index, item)| match item {
-                    NumberIn::Text(text) => parsed(text),
-                    NumberIn::Binary(value) => binary(index, *value),
-                })
-                .collect(),
+            Self::Mixed(items) => items.iter().map(NumberIn::exact).collect(),
         }
     }
 }

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use maxchain::model::Cost;
 use maxchain::{AnalysisOptions, Figure, SimulationOptions, formats};
-use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, ToPyArray};
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods, ToPyArray};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 
 use crate::answer::Answer;
-use crate::arrays::{MatrixIn, MatrixOut, NumbersIn, Vector, compressed, json, names};
+use crate::arrays::{MatrixIn, MatrixOut, Vector, compressed, json, names};
 use crate::frames::picked;
-use crate::messages::{exception, refusal, respelled};
+use crate::messages::{exception, refusal};
+use crate::values::{ByMoveIn, ByStateIn};
 use crate::work::{Options, UNKNOWN_SIZE, run};
 
 /// A step that was not seen, among state numbers.
@@ -34,32 +35,26 @@ pub fn described(
     value: &(impl serde::Serialize + std::fmt::Display),
     summary: Vec<(&'static str, String)>,
 ) -> Described {
-    let summary = summary
-        .into_iter()
-        .map(|(name, text)| (name, respelled(text)));
-    (json(value), respelled(value), summary.collect())
+    (json(value), value.to_string(), summary)
 }
 
-/// The states at which a cost is paid, the ends of their moves if it is by move, and its values.
-type CostIn<'py> = (
-    PyReadonlyArray1<'py, u32>,
-    Option<PyReadonlyArray1<'py, u32>>,
-    NumbersIn<'py>,
-);
+#[derive(FromPyObject)]
+enum CostIn<'py> {
+    ByState(ByStateIn<'py>),
+    ByMove(ByMoveIn<'py>),
+}
 
-fn cost((from, to, values): CostIn) -> PyResult<Cost> {
-    let (from, values) = (from.as_array().to_vec().into_iter(), values.exact()?);
-    Ok(match to {
-        Some(to) => Cost::ByMove(from.zip(to.as_array().to_vec()).zip(values).collect()),
-        None => Cost::ByState(from.zip(values).collect()),
+fn cost(given: CostIn) -> PyResult<Cost> {
+    Ok(match given {
+        CostIn::ByState(costs) => Cost::ByState(costs.exact()?.into()),
+        CostIn::ByMove(costs) => {
+            let costs = costs.exact()?.into_iter();
+            Cost::ByMove(costs.map(|(from, to, cost)| ((from, to), cost)).collect())
+        }
     })
 }
 
 impl Chain {
-    pub fn of_answer(optimal: Py<Answer>) -> Self {
-        Self(Owner::Answer(optimal))
-    }
-
     fn get(&self) -> &maxchain::Chain {
         match &self.0 {
             Owner::Own(chain) => chain,
@@ -78,6 +73,13 @@ impl Chain {
         })?;
         let chain = chain.map_err(refusal)?;
         Ok(Self(Owner::Own(chain.into())))
+    }
+
+    /// The chain of an answer, if it is optimal.
+    #[staticmethod]
+    fn of(answer: Py<Answer>) -> Option<Self> {
+        let has_chain = answer.get().answer.chain().is_some();
+        has_chain.then_some(Self(Owner::Answer(answer)))
     }
 
     #[staticmethod]
@@ -111,11 +113,9 @@ impl Chain {
     }
 
     fn dense<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let states = self.get().states();
+        let shape = [self.get().states(), self.get().destinations().len()];
         let by_rows = self.get().to_dense().map_err(exception)?.transpose();
-        Vec::from(by_rows.data)
-            .into_pyarray(py)
-            .reshape([states, states])
+        Vec::from(by_rows.data).into_pyarray(py).reshape(shape)
     }
 
     fn sparse<'py>(&self, py: Python<'py>) -> PyResult<MatrixOut<'py>> {

@@ -10,6 +10,7 @@ mod estimate;
 mod frames;
 mod messages;
 mod problem;
+mod values;
 mod work;
 
 use pyo3::prelude::*;
@@ -22,7 +23,7 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::answer::{Answer, compare, feasibility, solve, system, write_text};
+    use crate::answer::{Answer, compare, feasibility, solve, solve_many, system, write_text};
     #[pymodule_export]
     use crate::arrays::number;
     #[pymodule_export]
@@ -32,7 +33,7 @@ mod _core {
     #[pymodule_export]
     use crate::frames::{edge_columns, weight_columns};
     #[pymodule_export]
-    use crate::problem::{Graph, Problem};
+    use crate::problem::{Problem, cost_name};
     #[pymodule_export]
     use crate::work::Options;
 

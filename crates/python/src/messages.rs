@@ -12,31 +12,6 @@ use pyo3::{import_exception, intern};
 import_exception!(maxchain._errors, Stopped);
 import_exception!(maxchain._errors, NotVerified);
 
-/// The library's messages name options as the command line spells them. The first match wins.
-const SPELLINGS: [(&str, &str); 21] = [
-    ("--adjacency", "adjacency=True"),
-    ("--assume h1", "assume=\"h1\""),
-    ("--assume none", "assume=\"none\""),
-    ("--assume paper", "assume=\"paper\""),
-    ("--assume", "assume"),
-    ("--chain", "analyze()"),
-    ("--graph", "solve()"),
-    ("--header no", "header=False"),
-    ("--header yes", "header=True"),
-    ("--known-weights", "known_weights"),
-    ("--method auto", "method=\"auto\""),
-    ("--method", "method"),
-    ("--parry", "parry=True"),
-    ("--prior", "prior=True"),
-    ("--soft 100", "soft=100"),
-    ("--soft", "soft"),
-    ("--stay", "stay=True"),
-    ("--threads", "threads"),
-    ("--time-limit", "time_limit"),
-    ("--tolerance", "tolerance"),
-    ("--undirected", "undirected=True"),
-];
-
 /// The library's facts and options, as messages spell them here.
 fn keyword(setting: Setting) -> String {
     match setting {
@@ -75,14 +50,9 @@ fn keyword(setting: Setting) -> String {
     .into()
 }
 
-pub fn respelled(message: impl Display) -> String {
-    let respell = |text: String, (old, new): &(&str, &str)| text.replace(old, new);
-    SPELLINGS.iter().fold(message.to_string(), respell)
-}
-
 /// Bad input.
 pub fn refusal(cause: impl Display) -> PyErr {
-    PyValueError::new_err(respelled(cause))
+    PyValueError::new_err(cause.to_string())
 }
 
 pub fn exception(error: impl Into<Error>) -> PyErr {
@@ -93,8 +63,8 @@ pub fn exception(error: impl Into<Error>) -> PyErr {
             // Python picks the subclass, such as FileNotFoundError, from the number.
             PyOSError::new_err((cause.raw_os_error(), text.to_owned(), path.into_os_string()))
         }
-        Error::Stopped(why) => Stopped::new_err(respelled(why)),
-        Error::NotVerified(flaw) => NotVerified::new_err(respelled(flaw)),
+        Error::Stopped(why) => Stopped::new_err(why.to_string()),
+        Error::NotVerified(flaw) => NotVerified::new_err(flaw),
         error => refusal(error),
     }
 }
@@ -121,7 +91,7 @@ impl Log for Forwarder {
     /// Takes the GIL, so no thread may hold it while it waits for one that logs.
     fn log(&self, record: &Record) {
         if self.enabled(record.metadata()) {
-            let arguments = (python_level(record.level()), respelled(record.args()));
+            let arguments = (python_level(record.level()), record.args().to_string());
             Python::try_attach(|py| {
                 if let Err(error) = LOGGER.get(py)?.call_method1(py, "log", arguments) {
                     error.write_unraisable(py, None);

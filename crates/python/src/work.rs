@@ -3,11 +3,11 @@
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use maxchain::{Control, Error, Method, Test};
+use maxchain::{Control, Error, Method, Setting, Test};
+use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
-use crate::answer::Answer;
 use crate::messages::{exception, follow_level, refusal};
 
 /// Up to so many states the default methods end too soon for Ctrl-C to matter.
@@ -27,7 +27,8 @@ pub struct Options(maxchain::Options);
 #[pymethods]
 impl Options {
     #[new]
-    #[pyo3(signature = (time_limit, threads, *, method="auto", tolerance=None, test="auto", backend=None, warm_start=None))]
+    #[pyo3(signature = (time_limit, threads, *, method="auto", tolerance=None, test="auto", backend=None, warm_start=None, max_iterations=None, methods=Vec::new()))]
+    #[allow(clippy::too_many_arguments, reason = "they are the Python function's")]
     fn new(
         time_limit: Option<f64>,
         threads: Option<i64>,
@@ -35,15 +36,24 @@ impl Options {
         tolerance: Option<f64>,
         test: &str,
         backend: Option<&str>,
-        warm_start: Option<&Answer>,
+        warm_start: Option<PyReadonlyArray1<f64>>,
+        max_iterations: Option<i64>,
+        methods: Vec<String>,
     ) -> PyResult<Self> {
         let test = test.parse().map_err(refusal)?;
         let backend = backend.map(str::parse).transpose().map_err(refusal)?;
+        let methods = methods.iter().map(|name| name.parse().map_err(refusal));
+        let negative = |_| refusal(format!("{} must be 0 or more", Setting::MaxIterations));
         let options = maxchain::Options {
             method: method.parse().map_err(refusal)?,
             tolerance,
             threads: threads.map(|threads| threads.max(0) as usize),
-            warm_start: warm_start.and_then(|answer| answer.answer.warm_start()),
+            warm_start: warm_start.map(|start| start.as_array().to_vec()),
+            max_iterations: max_iterations
+                .map(usize::try_from)
+                .transpose()
+                .map_err(negative)?,
+            methods: methods.collect::<PyResult<_>>()?,
             ..Default::default()
         };
         let options = options.with_seconds(time_limit.unwrap_or(f64::INFINITY));

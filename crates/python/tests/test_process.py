@@ -54,11 +54,15 @@ def test_a_forked_child_can_use_threads_too(long_path):
 
 def test_the_documentation_s_examples():
     assert doctest.testmod(maxchain) == (0, 3)
+    assert doctest.testmod(maxchain._solving) == (0, 3)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/examples.md"])
+def test_the_manual(page, monkeypatch):
+    root = PACKAGE.resolve().parent.parent
+    monkeypatch.chdir(root / "examples/data")
     manual = doctest.testfile(
-        str(PACKAGE / "../../docs/python.md"),
-        module_relative=False,
-        optionflags=doctest.ELLIPSIS,
-        encoding="utf-8",
+        str(root / page), module_relative=False, optionflags=doctest.ELLIPSIS, encoding="utf-8"
     )
     assert manual.attempted and not manual.failed
 

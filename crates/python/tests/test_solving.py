@@ -43,7 +43,7 @@ def test_multipliers_give_the_chain_and_a_warm_start(triangle):
 
 
 @pytest.mark.parametrize(
-    "option", [{"method": "x"}, {"tolerance": 2}, {"threads": 0}, {"time_limit": -1}, {"soft": 1}]
+    "option", [{"method": "x"}, {"tolerance": 2}, {"threads": 0}, {"time_limit": -1}, {"soft": 0}]
 )
 def test_bad_options(option, triangle):
     with pytest.raises(ValueError, match="must|not one of|unknown"):

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use maxchain_model::Number;
+use maxchain_model::{Number, Problem, Relation};
 
 use super::{Moves, moves, states};
 use crate::Result;
@@ -30,6 +30,35 @@ pub enum CostPlaces {
     Moves(Vec<(u32, u32)>),
     /// On leaving these states, which are among the rows of the graph.
     States(Vec<u32>),
+}
+
+impl Costs {
+    /// Gives each cost to `problem` under its name, for a mean to limit.
+    pub fn add_to(
+        self,
+        mut problem: Problem,
+    ) -> std::result::Result<Problem, maxchain_model::Error> {
+        for (name, values) in self.columns {
+            problem = match &self.places {
+                CostPlaces::States(states) => {
+                    problem.state_costs(&name, states.iter().copied().zip(values))?
+                }
+                CostPlaces::Moves(moves) => {
+                    let costs = moves.iter().zip(values);
+                    problem.move_costs(&name, costs.map(|(&(from, to), cost)| (from, to, cost)))?
+                }
+            };
+        }
+        Ok(problem)
+    }
+}
+
+/// Reads a limit on a mean cost: `NAME<=V`, `NAME=V` or `NAME>=V`.
+pub fn parse_mean(text: &str) -> Option<(String, Relation, Number)> {
+    let (head, value) = text.rsplit_once('=')?;
+    let name = head.strip_suffix(['<', '>', '=']).unwrap_or(head);
+    let relation = text[name.len()..=head.len()].parse().ok()?;
+    Some((name.trim().into(), relation, crate::parse_number(value)?))
 }
 
 /// Reads `from,to,NAME…` or `state,NAME…` rows. A cost may be negative, and an empty cell is 0.

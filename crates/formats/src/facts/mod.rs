@@ -8,7 +8,7 @@ mod prior;
 mod rectangle;
 mod states;
 
-pub use costs::{CostPlaces, Costs, read_costs};
+pub use costs::{CostPlaces, Costs, parse_mean, read_costs};
 pub use moves::{Bound, Moves, read_bounds, read_link_counts};
 pub use prior::read_prior;
 pub use rectangle::{Rectangle, read_rectangle};

@@ -37,6 +37,14 @@ pub struct Bound {
     pub max: Option<Number>,
 }
 
+impl Bound {
+    /// As [`Problem::bounds`](maxchain_model::Problem::bounds) takes it.
+    pub fn limits(self) -> (u32, u32, Number, Number) {
+        let (least, greatest) = (self.min.unwrap_or(0.into()), self.max.unwrap_or(1.into()));
+        (self.from, self.to, least, greatest)
+    }
+}
+
 /// Reads `from,to,count` rows, in the file's order. A move whose count is unknown is left out.
 pub fn read_link_counts(path: &Path, moves: &Moves) -> Result<Vec<(u32, u32, Number)>> {
     let source = Source::read(path)?;

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use maxchain_model::{Labels, limits};
-use maxchain_numerics::Pattern;
+use maxchain_model::{Graph, Labels, limits};
+use maxchain_numerics::{Pattern, Sparse};
 
 use crate::edge_list::{Choices, EdgeList};
 use crate::graph::MatrixFile;
@@ -28,6 +28,19 @@ pub struct Rectangle {
     pub prior: Option<Vec<f64>>,
     /// Whether rows and columns are one set of states. They are then in one order.
     pub is_square: bool,
+}
+
+impl Rectangle {
+    /// The graph, which is an ordinary one if rows and columns have the same labels.
+    pub fn into_graph(self) -> std::result::Result<Graph, maxchain_model::Error> {
+        let (rows, columns) = (self.rows, self.columns);
+        match self.prior {
+            Some(prior) => {
+                Graph::rectangular_with_prior(rows, columns, Sparse::new(self.moves, prior))
+            }
+            None => Graph::rectangular(rows, columns, self.moves),
+        }
+    }
 }
 
 /// Reads a graph as [`read_graph`] does, but lets it be rectangular.

@@ -9,9 +9,10 @@
 from ._core import __version__
 from ._errors import Infeasible, NotVerified, Stopped
 from ._estimation import Estimate, estimate
-from ._problems import ProblemOptions
+from ._options import ProblemOptions
 from ._results import Certificate, Comparison, Result, System, load
-from ._solving import compare, complete, feasibility, solve, system, verify
+from ._scaling import Scaled, scale
+from ._solving import compare, complete, feasibility, solve, solve_many, system, verify
 from ._studies import Analysis, analyze, simulate
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "NotVerified",
     "ProblemOptions",
     "Result",
+    "Scaled",
     "Stopped",
     "System",
     "__version__",
@@ -32,8 +34,10 @@ __all__ = [
     "estimate",
     "feasibility",
     "load",
+    "scale",
     "simulate",
     "solve",
+    "solve_many",
     "system",
     "verify",
 ]

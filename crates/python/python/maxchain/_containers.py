@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain
@@ -34,12 +34,28 @@ def is_a(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+def is_sparse(value: object) -> bool:
+    return is_a(value, "scipy.sparse", "sparray") or is_a(value, "scipy.sparse", "spmatrix")
+
+
 @dataclass(frozen=True)
 class States:
     """The states' labels as the user gave them, and the kind of matrix to hand back."""
 
     labels: Sequence[Any]
     kind: Kind
+    columns: Sequence[Any] | None = None
+    """The labels of the columns, if they may differ from those of the rows."""
+    origin: Literal["matrix", "edges", "networkx"] = "matrix"
+
+    @property
+    def destinations(self) -> States:
+        """The states that moves lead to."""
+        return self if self.columns is None else self._destinations
+
+    @cached_property
+    def _destinations(self) -> States:
+        return replace(self, labels=self.columns or [], columns=None)
 
     @cached_property
     def names(self) -> list[str] | None:
@@ -68,6 +84,12 @@ class States:
             raise ValueError(f"there is no state {label!r}")
         return state
 
+    def has(self, label: Hashable) -> bool:
+        try:
+            return self.position(label) >= 0
+        except ValueError:
+            return False
+
     def name(self, label: Hashable) -> str:
         state = self.position(label)
         return self.names[state] if self.names else str(state)
@@ -83,15 +105,25 @@ class States:
         import scipy.sparse
 
         build = scipy.sparse.csr_matrix if self.kind == "csr_matrix" else scipy.sparse.csr_array
-        return build(arrays, shape=(len(self.labels),) * 2)
+        return build(arrays, shape=(len(self.labels), len(self.destinations.labels)))
 
-    def frame(self, dense: Floats) -> Any:
+    def index(self) -> Any:
         import pandas
 
         # pandas would pad tuples of several lengths with NaN.
         lengths = {len(label) if isinstance(label, tuple) else 0 for label in self.labels}
-        index = pandas.Index(self.labels, tupleize_cols=len(lengths) == 1)
-        return pandas.DataFrame(dense, index=index, columns=index)
+        return pandas.Index(self.labels, tupleize_cols=len(lengths) == 1)
+
+    def frame(self, dense: Floats) -> Any:
+        import pandas
+
+        return pandas.DataFrame(dense, index=self.index(), columns=self.destinations.index())
+
+    def edges(self, sparse: Any) -> tuple[list[Any], list[Any], Floats]:
+        """The labels of the two ends of each stored entry, and its value."""
+        entries, rows, columns = sparse.tocoo(), self.labels, self.destinations.labels
+        starts = [rows[row] for row in entries.row.tolist()]
+        return starts, [columns[column] for column in entries.col.tolist()], entries.data
 
     def as_given(self, arrays: _core.MatrixOut) -> Any:
         """A matrix in the kind of container that the user gave."""
@@ -115,33 +147,48 @@ def picks(columns: Columns | None) -> list[str] | None:
 
 
 def matrix(
-    data: Any, *, needs_values: bool, columns: Columns | None = None, is_chain: bool = False
+    data: Any,
+    *,
+    needs_values: bool,
+    columns: Columns | None = None,
+    is_chain: bool = False,
+    is_rectangular: bool = False,
 ) -> tuple[_core.MatrixIn, States]:
-    """A square matrix from an array, nested lists, SciPy sparse, pandas or NetworkX.
+    """A matrix from an array, nested lists, SciPy sparse, pandas or NetworkX.
 
     The frame of a chain may lack the rows of its end states, or the columns of its first states.
     """
     if is_a(data, "pandas", "DataFrame"):
+        if is_rectangular:
+            return _rectangular_frame(data, needs_values, columns)
         return _frame(data, needs_values, columns, is_chain)
     if columns is not None:
         raise ValueError("columns is for an edge list in a frame or a file")
     if not isinstance(data, np.ndarray):
-        if is_a(data, "scipy.sparse", "spmatrix"):
-            return _compressed(data), States(range(data.shape[0]), "csr_matrix")
-        if is_a(data, "scipy.sparse", "sparray"):
-            labels = getattr(data, "maxchain_labels", range(data.shape[0]))
-            return _compressed(data), States(labels, "csr_array")
+        if is_sparse(data):
+            if data.ndim != 2 or not (is_rectangular or data.shape[0] == data.shape[1]):
+                raise ValueError(f"the matrix has the shape {data.shape}, but it must be square")
+            kind: Kind = "csr_matrix" if is_a(data, "scipy.sparse", "spmatrix") else "csr_array"
+            states = _counted(data.shape, kind, is_rectangular)
+            labels = getattr(data, "maxchain_labels", states.labels)
+            return _compressed(data), replace(states, labels=labels)
         if is_a(data, "networkx", "Graph"):
             edges = graph_edges(data, "weight", 1)
             values = [edge[2] if needs_values else edge[2] != 0 for edge in edges]
             starts, ends = ([edge[end] for edge in edges] for end in (0, 1))
-            return _moves(list(data), starts, ends, _floats(values))
-    dense = _floats(data)
+            states = States(list(data), "csr_array", origin="networkx")
+            return _moves(states, starts, ends, floats(values))
+    dense = floats(data)
     if dense.ndim != 2:
         raise ValueError(
             f"a matrix needs 2 dimensions, but this {type(data).__name__} has {dense.ndim}"
         )
-    return dense, States(range(len(dense)), "dense")
+    return dense, _counted(dense.shape, "dense", is_rectangular)
+
+
+def _counted(shape: tuple[int, ...], kind: Kind, is_rectangular: bool) -> States:
+    columns = range(shape[1]) if is_rectangular and shape[0] != shape[1] else None
+    return States(range(shape[0]), kind, columns)
 
 
 def graph_edges(graph: Any, attribute: str, default: Any) -> list[tuple[Any, Any, Any]]:
@@ -152,7 +199,7 @@ def graph_edges(graph: Any, attribute: str, default: Any) -> list[tuple[Any, Any
     return edges
 
 
-def _floats(data: Any) -> Floats:
+def floats(data: Any) -> Floats:
     if is_a(data, "numpy.ma", "MaskedArray"):
         data = data.astype(object).filled(np.nan)
     array = np.asarray(data)
@@ -178,27 +225,26 @@ def is_missing(value: Any) -> bool:
 
 
 def _compressed(sparse: Any) -> _core.MatrixIn:
-    if sparse.ndim != 2 or sparse.shape[0] != sparse.shape[1]:
-        raise ValueError(f"the matrix has the shape {sparse.shape}, but it must be square")
     csr = sparse.tocsr()
     if not csr.has_canonical_format:
         csr = csr.copy()
         csr.sum_duplicates()
     starts, columns = csr.indptr.astype(np.uint32), csr.indices[: csr.nnz].astype(np.uint32)
-    return csr.shape[1], starts, columns, np.ascontiguousarray(_floats(csr.data[: csr.nnz]))
+    return csr.shape[1], starts, columns, np.ascontiguousarray(floats(csr.data[: csr.nnz]))
 
 
 def _moves(
-    labels: list[Any], starts: list[Any], ends: list[Any], values: Floats
+    states: States, starts: list[Any], ends: list[Any], values: Floats
 ) -> tuple[_core.MatrixIn, States]:
     import scipy.sparse
 
-    states = States(labels, "csr_array")
-    places = [np.fromiter(map(states.positions.get, side), np.int64) for side in (starts, ends)]
+    sides = (states, starts), (states.destinations, ends)
+    places = [np.fromiter(map(side.positions.get, labels), np.int64) for side, labels in sides]
     if (values < 0).any():
         at = int(np.flatnonzero(values < 0)[0])
         raise ValueError(f"the move from {starts[at]!r} to {ends[at]!r} has a negative value")
-    moves = scipy.sparse.coo_array((values, tuple(places)), shape=(len(labels),) * 2)
+    shape = len(states.labels), len(states.destinations.labels)
+    moves = scipy.sparse.coo_array((values, tuple(places)), shape=shape)
     return _compressed(moves), states
 
 
@@ -207,7 +253,7 @@ def _frame(
 ) -> tuple[_core.MatrixIn, States]:
     rows, names = frame.index.tolist(), frame.columns.tolist()
     if columns is None and (order := _column_order(rows, names)) is not None:
-        return _floats(frame.to_numpy()[:, order]), States(rows, "frame")
+        return floats(frame.to_numpy()[:, order]), States(rows, "frame")
     if found := edge_columns(frame, needs_values, columns):
         return _edge_list(frame, *found, needs_values)
     is_unlabelled = frame.index.name is None and rows == list(range(len(rows)))
@@ -217,16 +263,49 @@ def _frame(
                 "this frame may be a matrix or an edge list: give it the index frame.columns "
                 "if it is a matrix, and give columns=(FROM, TO) if each row is a move"
             )
-        return _floats(frame.to_numpy()), States(names, "frame")
+        return floats(frame.to_numpy()), States(names, "frame")
     if is_chain and (set(rows) < set(names) or set(names) < set(rows)) and not is_unlabelled:
         labels = list(dict.fromkeys(rows + names))
         whole = frame.reindex(index=labels, columns=labels, fill_value=0)
-        return _floats(whole.to_numpy()), States(labels, "frame")
+        return floats(whole.to_numpy()), States(labels, "frame")
     raise ValueError(
         "a frame must have the same labels on its rows and columns (read it with index_col=0, or "
         "reindex both with fill_value=0), or be an edge list with the columns "
         '"from" and "to", or with columns=(FROM, TO)'
     )
+
+
+def _rectangular_frame(
+    frame: Any, needs_values: bool, columns: Columns | None
+) -> tuple[_core.MatrixIn, States]:
+    if (columns is not None or lists_moves(frame)) and (
+        found := edge_columns(frame, needs_values, columns)
+    ):
+        return _edge_list(frame, *found, needs_values, is_rectangular=True)
+    rows, names = frame.index.tolist(), frame.columns.tolist()
+    return floats(frame.to_numpy()), States(rows, "frame", None if rows == names else names)
+
+
+def lists_moves(frame: Any) -> bool:
+    """Whether a frame is an edge list, and not a matrix with columns such as 1 and 2."""
+    if _column_order(frame.index.tolist(), frame.columns.tolist()) is not None:
+        return False
+    if (found := edge_columns(frame.iloc[:0], False, None)) is None:
+        return False
+    ends = frame.iloc[:, found[0]]
+    if any(kind.kind not in "biuf" for kind in ends.dtypes):
+        return True
+    if all(str(name).isdecimal() for name in ends.columns) or (ends % 1 > 0).any(axis=None):
+        return False
+    # R gives the names V1, V2, V3 to the columns of a matrix and of an edge list alike.
+    if len({str(name).rstrip("0123456789") for name in frame.columns}) > 1:
+        return True
+    if frame.index.dtype.kind in "iu":
+        raise ValueError(
+            "this frame may be a matrix or an edge list: give its to_numpy() if it is a matrix, "
+            'and name two columns "from" and "to" if each row is a move'
+        )
+    return False
 
 
 def _column_order(rows: list[Any], names: list[Any]) -> slice | list[int] | None:
@@ -262,19 +341,25 @@ def edge_columns(
 
 def _has_numbers(column: Any) -> bool:
     try:
-        return not np.isnan(_floats(column.to_numpy())).all()
+        return not np.isnan(floats(column.to_numpy())).all()
     except (TypeError, ValueError):
         return False
 
 
 def _edge_list(
-    frame: Any, ends: list[int], column: int | None, rivals: list[int], needs_values: bool
+    frame: Any,
+    ends: list[int],
+    column: int | None,
+    rivals: list[int],
+    needs_values: bool,
+    *,
+    is_rectangular: bool = False,
 ) -> tuple[_core.MatrixIn, States]:
     if frame.iloc[:, ends].isna().any(axis=None):
         raise ValueError("a move in the edge list lacks one of its states")
     if column is None and needs_values:
         raise ValueError('the edge list needs its values in a column "weight"')
-    values = np.ones(len(frame)) if column is None else _floats(frame.iloc[:, column].to_numpy())
+    values = np.ones(len(frame)) if column is None else floats(frame.iloc[:, column].to_numpy())
     for rival in rivals:
         if ((frame.iloc[:, rival] == 0).to_numpy(bool, na_value=False) != (values == 0)).any():
             start, end, name = (frame.columns[at] for at in (*ends, rival))
@@ -284,13 +369,17 @@ def _edge_list(
             )
     starts, arrivals = (frame.iloc[:, end].tolist() for end in ends)
     labels = list(dict.fromkeys(chain.from_iterable(zip(starts, arrivals, strict=True))))
-    return _moves(labels, starts, arrivals, values if needs_values else _floats(values != 0))
+    states = States(labels, "csr_array", origin="edges")
+    if is_rectangular and (left := set(starts)) != (entered := set(arrivals)):
+        rows, columns = ([label for label in labels if label in side] for side in (left, entered))
+        states = replace(states, labels=rows, columns=columns)
+    return _moves(states, starts, arrivals, values if needs_values else floats(values != 0))
 
 
 def numbers(values: Any) -> _core.NumbersIn:
     """Weights, kept exact: whole numbers, Fraction, Decimal and text are not rounded to floats."""
     if is_a(values, "numpy.ma", "MaskedArray"):
-        values = _floats(values)
+        values = floats(values)
     array = np.asarray(values)
     if array.ndim == 2 and 1 in array.shape:
         values = array = array.ravel()

@@ -2,97 +2,127 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypeAlias, TypedDict
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _core
-from ._containers import Columns, States, is_path, matrix, numbers, picks
-from ._values import adopt_labels, every_value, values_by_state
+from ._containers import States, is_path, matrix, picks
+from ._facts import Subject, is_flag, with_facts
+from ._options import GraphOptions, ProblemOptions, check, only
+from ._values import adopt_labels, adopt_margins
 
-Assume: TypeAlias = Literal["paper", "h1", "none"]
+Stated: TypeAlias = tuple[_core.Problem, States]
 
-
-class ProblemOptions(TypedDict, total=False):
-    """The options that state a problem. `solve` and `complete` describe them."""
-
-    parry: bool
-    soft: float | None
-    prior: bool
-    undirected: bool
-    stay: bool
-    adjacency: bool
-    header: bool | None
-    columns: Columns | None
-    assume: Assume
-    known_weights: Any
+NO_WEIGHTS = (
+    'a graph needs its weights, as stationary=... or "uniform", or some as known_weights; counts '
+    "or link_counts; departures and arrivals; or parry=True to leave them free"
+)
 
 
-def problem(data: Any, stationary: Any, options: ProblemOptions) -> tuple[_core.Problem, States]:
-    """A graph if it comes with weights or `parry`, and otherwise a table."""
-    if unknown := options.keys() - ProblemOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    rest: dict[str, Any] = dict(options)
-    assume, known_weights = rest.pop("assume", "paper"), rest.pop("known_weights", None)
-    if stationary is not None or any(rest.values()):
-        if assume != "paper" or known_weights is not None:
-            raise ValueError("assume and known_weights are for a table, not for a graph")
-        return graph(data, stationary, **rest)
-    return table(data, known_weights, assume, may_be_graph=True)
+def _is_set(value: Any) -> bool:
+    return not is_flag(value) or bool(value)
 
 
-NO_WEIGHTS = 'a graph needs its weights, as stationary=... or "uniform", or parry=True to free them'
+def problem(data: Any, stationary: Any, options: ProblemOptions) -> Stated:
+    """A table if it has unknown entries and no option of a graph, and otherwise a graph."""
+    check(options, ProblemOptions)
+    of_graph = only(options, GraphOptions) | {"prior": _takes_values(options)}
+    if stationary is not None or any(map(_is_set, of_graph.values())):
+        return graph(data, stationary, options)
+    if options.get("assume", "paper") != "paper":
+        return table(data, options)
+    # The paper's hypotheses leave no place for counts or softness.
+    if any(options.get(name) is not None for name in ("counts", "link_counts", "soft")):
+        return graph(data, None, options)
+    if not is_path(data):
+        entries, _ = matrix(data, needs_values=True)
+        if np.isnan(entries[3] if isinstance(entries, tuple) else entries).any():
+            return table(data, options)
+        if options.get("known_weights") is None:
+            raise ValueError(f"{NO_WEIGHTS}; a table needs NaN for its unknown entries")
+        return graph(data, None, options)
+    try:
+        return table(data, options)
+    except ValueError as as_table:
+        if options.get("known_weights") is None:
+            raise
+        try:
+            return graph(data, None, options)
+        except ValueError as as_graph:
+            raise ValueError(f"as a table: {as_table}; as a graph: {as_graph}") from None
 
 
-def graph(
-    data: Any,
-    stationary: Any,
-    *,
-    parry: bool = False,
-    soft: float | None = None,
-    prior: bool = False,
-    undirected: bool = False,
-    stay: bool = False,
-    adjacency: bool = False,
-    header: bool | None = None,
-    columns: Columns | None = None,
-) -> tuple[_core.Problem, States]:
-    if (stationary is None) != bool(parry):
+def _takes_values(options: ProblemOptions) -> bool:
+    return is_flag(prior := options.get("prior")) and bool(prior)
+
+
+def _check_visits(stationary: Any, options: ProblemOptions) -> None:
+    if (options.get("departures") is None) != (options.get("arrivals") is None):
+        raise ValueError("departures and arrivals go together")
+    kinds = ("known_weights", "counts", "link_counts", "departures")
+    has_weights = stationary is not None or any(options.get(kind) is not None for kind in kinds)
+    if has_weights == bool(options.get("parry")):
         raise ValueError(
-            "parry=True leaves the weights free, so give none" if parry else NO_WEIGHTS
+            "parry=True leaves the weights free, so give none" if has_weights else NO_WEIGHTS
         )
-    if isinstance(stationary, str) and stationary == "uniform":
-        stationary = None
+    if _takes_values(options) and options.get("prior_from") is not None:
+        raise ValueError("prior=True and prior_from are two priors; give one of them")
+
+
+def graph(data: Any, stationary: Any, options: ProblemOptions) -> Stated:
+    if options.get("assume", "paper") != "paper":
+        raise ValueError("assume is for a table, not for a graph")
+    _check_visits(stationary, options)
+    prior, columns = _takes_values(options), options.get("columns")
+    undirected, stay = bool(options.get("undirected")), bool(options.get("stay"))
+    is_rectangular = options.get("departures") is not None and not (undirected or stay)
     if is_path(data):
-        file, stationary = (stationary, None) if is_path(stationary) else (None, stationary)
-        moves = _core.Graph.read(data, file, prior, adjacency, header, picks(columns))
-        states = States(moves.labels(), "csr_array")
+        # A file of weights may name states that have no move, so the two are read together.
+        file = stationary if is_path(stationary) and stationary != "uniform" else None
+        stated = _core.Problem.read_graph(
+            data,
+            file,
+            is_rectangular=is_rectangular,
+            prior=prior,
+            adjacency=bool(options.get("adjacency")),
+            header=options.get("header"),
+            columns=picks(columns),
+            undirected=undirected,
+            stay=stay,
+        )
+        states = States(stated.labels(), "csr_array", stated.destinations())
+        stationary = stationary if file is None else None
     else:
-        entries, states = matrix(data, needs_values=prior, columns=columns)
-        states = adopt_labels(states, stationary)
-        moves = _core.Graph(entries, states.names, prior)
-    weights = None if stationary is None else every_value(states, stationary)
-    return moves.problem(weights, parry, soft, undirected, stay), states
-
-
-def table(
-    data: Any, known_weights: Any, assume: str, *, may_be_graph: bool = False
-) -> tuple[_core.Problem, States]:
-    if is_path(data):
-        file, known_weights = (
-            (known_weights, None) if is_path(known_weights) else (None, known_weights)
+        entries, states = matrix(
+            data, needs_values=prior, columns=columns, is_rectangular=is_rectangular
         )
-        partial = _core.Problem.read(data, file, assume)
-        states = States(partial.labels(), "csr_array")
+        if is_rectangular:
+            states = adopt_margins(states, options["departures"], options["arrivals"])
+        else:
+            by_state = (stationary, *map(options.get, ("known_weights", "counts", "departures")))
+            states = adopt_labels(states, next((v for v in by_state if v is not None), None))
+        destinations = None if states.columns is None else (states.destinations.names,)
+        stated = _core.Problem.graph(entries, states.names, destinations, prior)
+        if undirected or stay:
+            stated = stated.widened(undirected, stay)
+    subject = Subject(stated, states, data, columns, undirected)
+    if stationary is not None:
+        subject = replace(subject, problem=stated.stationary(subject.weights(stationary)))
+    return with_facts(subject, options), states
+
+
+def table(data: Any, options: ProblemOptions) -> Stated:
+    if _takes_values(options):
+        raise ValueError("a table's values are no prior; give one as prior_from")
+    assume, weights = options.get("assume", "paper"), options.get("known_weights")
+    if is_path(data):
+        stated = _core.Problem.read_table(data, weights if is_path(weights) else None, assume)
+        states = States(stated.labels(), "csr_array")
+        if is_path(weights):
+            options = options | ProblemOptions(known_weights=None)
     else:
         entries, states = matrix(data, needs_values=True)
-        if (
-            may_be_graph
-            and not np.isnan(entries[3] if isinstance(entries, tuple) else entries).any()
-        ):
-            raise ValueError(f"{NO_WEIGHTS}; a table needs NaN for its unknown entries")
-        partial = _core.Problem.table(entries, states.names, assume)
-    if known_weights is None:
-        return partial, states
-    known = values_by_state(states, known_weights, "known_weights")
-    return partial.with_known_weights(list(known), numbers(list(known.values()))), states
+        stated = _core.Problem.table(entries, states.names, assume)
+    return with_facts(Subject(stated, states, data), options), states

@@ -45,6 +45,12 @@ class Certificate:
     """A function of the state that falls on average however the table is filled in."""
     acyclic: bool = False
     """Whether no path returns to its start."""
+    facts: list[dict[str, Any]] | None = None
+    """Each fact that the potential uses: its kind, what it is `of`, and how it `should_be`."""
+    attainable: dict[str, Any] | None = None
+    """How near a mean can come to its limit: the `cost`, its `value`, and whether it `is_least`."""
+    contradiction: str | None = None
+    """Two facts that rule each other out directly, in words."""
 
     def __str__(self) -> str:
         return self.explanation
@@ -74,12 +80,19 @@ class Result:
     """
 
     method = _Figure[str]("The method that ran.")
-    model = _Figure[str]("The kind of problem: labyrinth, soft, parry, paper, h1 or none.")
+    model = _Figure[str]("The kind of problem, such as labyrinth, counts, margins, parry or paper.")
     reason = _Figure[str | None]("Why the work stopped, if it did.")
     entropy_rate = _Figure[float | None]("h(X), the entropy rate of the chain.")
     h_z = _Figure[float | None]("h(Z), the entropy rate of the labyrinth's own chain.")
     h_prime = _Figure[float | None]("H′, the part of h(X) that moves between hidden states make.")
     gamma = _Figure[float | None]("γ, the weight of the hidden states.")
+    objective = _Figure[float | None]("Σ π P log(P/K), the distance from the prior for each step.")
+    total = _Figure[float | None]("With counts or departures, the sum of all visits in their unit.")
+    prior = _Figure[bool]("Whether the moves had a prior.")
+    soft = _Figure[float | None]("λ, as given or as chosen, if the weights were soft.")
+    reversible = _Figure[bool]("Whether detailed balance was asked for.")
+    error = _Figure[float | None]("A bound on the error of any entry or weight, beside its size.")
+    exact = _Figure[bool | None]("Whether the verdict is exact, or else holds to the tolerance.")
     residual = _Figure[float | None]("The worst relative miss of a constraint at one state.")
     gap = _Figure[float | None]("The distance between the objective and its dual bound.")
     tolerance = _Figure[float | None]("The residual and gap that were asked for.")
@@ -87,10 +100,14 @@ class Result:
     reducible = _Figure[bool | None]("Whether some state never reaches some other.")
     rounded = _Figure[bool]("Whether the weights balance only up to one part in 10¹².")
     zero_weight = _Figure[list[Any]]("The states of weight 0.")
+    unreached = _Figure[list[Any]]("The states that no count reaches. They are given no traffic.")
     rescaled = _Figure[list[Any]]("The rows that missed 1 by rounding, and were rescaled.")
     ties = _Figure[int | None]("How many parts share the greatest entropy rate, if several do.")
     perron_root = _Figure[list[float] | None]("Bounds on the Perron root of a Parry chain's graph.")
     achieved = _Figure[dict[str, Any] | None]("For soft weights: weights, divergence, moved_most.")
+    validation = _Figure[dict[str, Any] | None]('For soft="auto": held_out, error, error_of_mean.')
+    means = _Figure[list[dict[str, Any]]]("Each mean: cost, relation, limit, achieved, multiplier.")
+    binding = _Figure[dict[str, Any] | None]("The moves at a bound, as at_least and at_greatest.")
     iterations = _Figure[int]("The method's steps.")
     seconds = _Figure[float]("The time from the converted input to the checked answer.")
 
@@ -112,15 +129,7 @@ class Result:
     @cached_property
     def report(self) -> dict[str, Any]:
         """The object that the command line prints with --json, with the states as labelled."""
-        report: dict[str, Any] = json.loads(self._answer.report())
-        for name in ("zero_weight", "rescaled"):
-            report[name] = self._states.named(report[name])
-        for name, value in (report["certificate"] or {}).items():
-            if isinstance(value, list):
-                report["certificate"][name] = self._states.named(value)
-        for shift in report["achieved"]["moved_most"] if report["achieved"] else []:
-            [shift["state"]] = self._states.named([shift["state"]])
-        return report
+        return _relabelled(json.loads(self._answer.report()), self._states)
 
     @property
     def labels(self) -> Sequence[Any]:
@@ -128,8 +137,13 @@ class Result:
         return self._states.labels
 
     @property
+    def destinations(self) -> Sequence[Any]:
+        """The labels of the columns, which are the `labels` unless the graph is rectangular."""
+        return self._states.destinations.labels
+
+    @property
     def _chain(self) -> _core.Chain:
-        if (chain := self._answer.chain()) is None:
+        if (chain := _core.Chain.of(self._answer)) is None:
             raise ValueError(f"the status is {self.status}, so there is no chain")
         return chain
 
@@ -154,10 +168,54 @@ class Result:
 
     def to_networkx(self) -> Any:
         """The chain as a DiGraph, with each move's probability as its `weight`."""
+        return self._graph(self.to_scipy(), "weight")
+
+    def _graph(self, sparse: Any, attribute: str) -> Any:
         import networkx
 
-        numbered = networkx.from_scipy_sparse_array(self.to_scipy(), create_using=networkx.DiGraph)
-        return networkx.relabel_nodes(numbered, dict(enumerate(self.labels)))
+        graph, (starts, ends, values) = networkx.DiGraph(), self._states.edges(sparse)
+        graph.add_nodes_from([*self.labels, *self.destinations])
+        graph.add_weighted_edges_from(zip(starts, ends, values.tolist(), strict=True), attribute)
+        return graph
+
+    def _flows(self) -> _core.MatrixOut:
+        if (flows := self._answer.flows()) is None:
+            raise ValueError(f"the status is {self.status}, so there are no flows")
+        return flows
+
+    def _sparse_flows(self) -> Any:
+        return self._states.sparse(self._flows())
+
+    @cached_property
+    def flows(self) -> Any:
+        """The traffic on each move, in the unit of the counts or departures, or summing to 1.
+
+        An edge list gives `flow_table()`, a NetworkX graph a DiGraph with the edge attribute
+        `flow`, and any other graph the container of `matrix`.
+        """
+        if self._states.origin == "edges":
+            return self.flow_table()
+        if self._states.origin == "networkx":
+            return self._graph(self._sparse_flows(), "flow")
+        return self._states.as_given(self._flows())
+
+    def flow_table(self) -> Any:
+        """A frame with the columns from, to and flow, for each move that carries any."""
+        import pandas
+
+        columns = self._states.edges(self._sparse_flows())
+        return pandas.DataFrame(dict(zip(("from", "to", "flow"), columns, strict=True)))
+
+    @property
+    def visits(self) -> Floats | None:
+        """How often each state is left, in the unit of the `flows`."""
+        return self._answer.visits()
+
+    @property
+    def scaling_vectors(self) -> tuple[Floats, Floats] | None:
+        """u and v, where the flow is u(d) K(d, e) v(e), if a graph's every sum was given."""
+        found = self._answer.scaling_vectors()
+        return None if found is None else (found[0], found[1])
 
     @property
     def stationary(self) -> Floats | None:
@@ -182,7 +240,8 @@ class Result:
     @property
     def forced_moves(self) -> list[tuple[Any, Any]]:
         """The (from, to) of the moves forced to zero."""
-        return [(self.labels[start], self.labels[to]) for start, to in self._answer.forced_moves()]
+        moves = self._answer.forced_moves()
+        return [(self.labels[start], self.destinations[to]) for start, to in moves]
 
     @property
     def history(self) -> list[tuple[float, float]]:
@@ -205,6 +264,10 @@ class Result:
         """Writes the chain (.mtx, .csv, .tsv, .dot) or the result with its evidence (.json)."""
         self._answer.save(path)
 
+    def save_flows(self, path: Path) -> None:
+        """Writes the flows, as from,to,flow rows (.csv, .tsv) or a matrix (.mtx)."""
+        self._answer.save_flows(path)
+
     def plot(self, path: Path | None = None) -> Picture:
         """Draws the heat map, or the obstruction, as SVG, and writes it to `path` if given."""
         if (svg := self._answer.plot()) is None:
@@ -223,6 +286,36 @@ class Result:
         )
 
 
+def _relabelled(report: dict[str, Any], rows: States) -> dict[str, Any]:
+    """The report, with each state under the user's label in place of its name."""
+    columns = rows.destinations
+
+    def move(ends: list[str]) -> tuple[Any, ...]:
+        return (*rows.named(ends[:1]), *columns.named(ends[1:]))
+
+    for name in ("zero_weight", "rescaled", "unreached"):
+        report[name] = rows.named(report[name])
+    proof = report["certificate"] or {}
+    for name in proof.keys() & {"overloaded", "predecessors", "too_heavy", "too_light"}:
+        proof[name] = rows.named(proof[name])
+    for name in proof.keys() & {"starved", "successors"}:
+        proof[name] = columns.named(proof[name])
+    for fact in proof.get("facts", []):
+        if fact["fact"] != "mean":
+            of = fact["of"]
+            fact["of"] = columns.named(of) if fact["fact"] == "arrivals" else list(move(of))
+    for side, moves in (report["binding"] or {}).items():
+        report["binding"][side] = [move(ends) for ends in moves]
+    for shift in report["achieved"]["moved_most"] if report["achieved"] else []:
+        # With departures it is the arrivals that are soft.
+        [shift["state"]] = (columns if report["model"] == "margins" else rows).named(
+            [shift["state"]]
+        )
+        if shift["to"] is not None:
+            [shift["to"]] = columns.named([shift["to"]])
+    return report
+
+
 def _picture(svg: str, path: Path | None) -> Picture:
     if path is not None:
         _core.write_text(path, svg)
@@ -232,7 +325,7 @@ def _picture(svg: str, path: Path | None) -> Picture:
 def load(path: Path) -> Result:
     """Reads a saved .json result. It is only a claim until `verify` accepts it."""
     answer = _core.Answer.load(path)
-    return Result(answer, States(answer.labels(), "csr_array"))
+    return Result(answer, States(answer.labels(), "csr_array", answer.destinations()))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

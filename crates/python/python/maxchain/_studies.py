@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _display
-from ._containers import Columns, Floats, States, is_a, is_path, matrix, numbers, picks
+from ._containers import Columns, Floats, States, is_path, matrix, numbers, picks
 from ._results import Result
-from ._values import values_by_move, values_by_state
+from ._values import is_by_move, values_by_move, values_by_state
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,18 +144,11 @@ def _names(states: States, labels: Any) -> list[str]:
     return [states.name(label) for label in labels]
 
 
-def _cost(states: States, values: Any, chain: Any) -> _core.CostIn:
-    if isinstance(values, Mapping) or is_a(values, "pandas", "Series"):
-        keys = values.keys()
-        is_by_move = any(isinstance(key, tuple) and key not in states.positions for key in keys)
-    elif is_a(values, "pandas", "DataFrame"):
-        is_by_move = values.shape[1] > 1
-    else:
-        is_by_move = isinstance(values, str) or np.ndim(values) == 2
-    if is_by_move:
+def _cost(states: States, values: Any, chain: Any) -> _core.ByState | _core.ByMove:
+    if is_by_move(states, values):
         return values_by_move(states, states, values, graph=chain)
     found = values_by_state(states, values, "a cost")
-    return np.fromiter(found, np.uint32), None, numbers(list(found.values()))
+    return np.fromiter(found, np.uint32), numbers(list(found.values()))
 
 
 def analyze(

@@ -4,19 +4,27 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _core
-from ._containers import States, edge_columns, graph_edges, is_a, is_missing, is_path, numbers
+from ._containers import (
+    Columns,
+    States,
+    edge_columns,
+    graph_edges,
+    is_a,
+    is_missing,
+    is_sparse,
+    lists_moves,
+    numbers,
+)
 
 
 def _by_label(values: Any, states: States) -> Any:
     """`values` as a dict or a Series, or None if they are in the order of the states."""
-    if is_path(values):
-        raise TypeError("weights may be the name of a file only if the matrix is one too")
     if isinstance(values, Mapping) or is_a(values, "pandas", "Series"):
         return values
     if not is_a(values, "pandas", "DataFrame"):
@@ -57,6 +65,23 @@ def adopt_labels(states: States, weights: Any) -> States:
     return States(labels, states.kind)
 
 
+def adopt_margins(states: States, departures: Any, arrivals: Any) -> States:
+    """A bare matrix takes the labels of its rows from the departures, and of its columns from the
+    arrivals."""
+    if not isinstance(states.labels, range):
+        return states
+    rows = adopt_labels(replace(states, columns=None), departures).labels
+    columns = adopt_labels(states.destinations, arrivals).labels
+    if list(rows) == list(columns):
+        return States(rows, states.kind)
+    if set(rows) == set(columns):
+        raise ValueError(
+            "the matrix has no labels, and the departures and arrivals have theirs in two orders: "
+            "give the matrix as a frame with labels, or the sums as lists"
+        )
+    return States(rows, states.kind, columns)
+
+
 def _whole(label: Any) -> int | None:
     text = str(label).removesuffix(".0")
     return int(text) if text.isdecimal() else None
@@ -75,7 +100,7 @@ def values_by_state(states: States, values: Any, name: str = "the weights") -> d
         found = {}
         for label, value in labelled.items():
             if (state := states.position(label)) in found:
-                raise ValueError(f"the state {label!r} has a second weight")
+                raise ValueError(f"the state {label!r} has a second value")
             found[state] = value
     return {state: value for state, value in found.items() if not _is_absent(value)}
 
@@ -95,38 +120,58 @@ def every_value(states: States, values: Any) -> _core.NumbersIn:
     return numbers([found[state] for state in range(len(found))])
 
 
+def is_by_move(states: States, values: Any) -> bool:
+    """Whether these are values by move, as opposed to values by state."""
+    if isinstance(values, Mapping) or is_a(values, "pandas", "Series"):
+        keys = values.keys()
+        return any(isinstance(key, tuple) and key not in states.positions for key in keys)
+    if is_a(values, "pandas", "DataFrame"):
+        if lists_moves(values) or values.shape[1] == 1:
+            return bool(values.shape[1] > 1)
+        return all(map(states.destinations.has, values))
+    return isinstance(values, str) or np.ndim(values) == 2
+
+
 def values_by_move(
-    rows: States, columns: States, values: Any, *, graph: Any = None
-) -> tuple[NDArray[np.uint32], NDArray[np.uint32], _core.NumbersIn]:
+    rows: States, columns: States, values: Any, *, graph: Any = None, picked: Columns | None = None
+) -> _core.ByMove:
     """The row, the column and the value of each move that has one. NaN and None are no value.
 
     They are a dict or a Series by (from, to), an edge list in a frame, a matrix of any kind, or the
     name of a column or an edge attribute of `graph`. A sparse matrix gives its stored entries.
+    `picked` are the columns of the ends in `graph`.
     """
     if isinstance(values, str):
         if is_a(graph, "networkx", "Graph"):
             found = _by_ends(rows, columns, graph_edges(graph, values, None))
         elif is_a(graph, "pandas", "DataFrame") and values in graph:
-            found = _listed(rows, columns, graph, graph[values])
+            found = _listed(rows, columns, graph, graph[values], picked)
         else:
             raise ValueError(f"the graph has no column or edge attribute {values!r}")
         if len(found[0]) == 0:
             raise ValueError(f"no move has a value under {values!r}")
         return found
     if isinstance(values, Mapping) or is_a(values, "pandas", "Series"):
+        if not all(isinstance(move, tuple) and len(move) == 2 for move, _ in values.items()):
+            raise ValueError("values by move need keys that are (from, to)")
         return _by_ends(rows, columns, ((*move, value) for move, value in values.items()))
     if is_a(values, "pandas", "DataFrame"):
-        if edge_columns(values, False, None):
-            return _listed(rows, columns, values, None)
+        if lists_moves(values):
+            return _listed(rows, columns, values, None, None)
+        if (
+            values.shape[1] == 1
+            and values.index.nlevels == 2
+            and not columns.has(values.columns[0])
+        ):
+            return values_by_move(rows, columns, values.iloc[:, 0])
         cells = zip(values.index, values.to_numpy(), strict=True)
         moves = ((row, *cell) for row, line in cells for cell in zip(values, line, strict=True))
         return _by_ends(rows, columns, moves)
-    is_sparse = is_a(values, "scipy.sparse", "sparray") or is_a(values, "scipy.sparse", "spmatrix")
-    if not is_sparse:
+    if not is_sparse(values):
         values = np.ma.filled(np.ma.asarray(values, np.float64), np.nan)
     if values.shape != (shape := (len(rows.labels), len(columns.labels))):
         raise ValueError(f"the values have the shape {values.shape}, but the graph has {shape}")
-    if is_sparse:
+    if is_sparse(values):
         stored = values.tocoo(copy=True)
         stored.sum_duplicates()
         starts, ends, entries = stored.row, stored.col, stored.data
@@ -137,9 +182,9 @@ def values_by_move(
 
 
 def _listed(
-    rows: States, columns: States, frame: Any, values: Any
-) -> tuple[NDArray[np.uint32], NDArray[np.uint32], _core.NumbersIn]:
-    found = edge_columns(frame if values is None else frame.iloc[:0], values is None, None)
+    rows: States, columns: States, frame: Any, values: Any, picked: Columns | None
+) -> _core.ByMove:
+    found = edge_columns(frame if values is None else frame.iloc[:0], values is None, picked)
     if found is None or (values is None and found[1] is None):
         raise ValueError('values by move need the columns "from", "to" and one of numbers')
     values = frame.iloc[:, found[1]] if values is None else values
@@ -147,9 +192,7 @@ def _listed(
     return _by_ends(rows, columns, zip(starts, ends, values.tolist(), strict=True))
 
 
-def _by_ends(
-    rows: States, columns: States, moves: Iterable[tuple[Any, ...]]
-) -> tuple[NDArray[np.uint32], NDArray[np.uint32], _core.NumbersIn]:
+def _by_ends(rows: States, columns: States, moves: Iterable[tuple[Any, ...]]) -> _core.ByMove:
     found: dict[tuple[int, int], Any] = {}
     for start, end, value in moves:
         if is_missing(value):
