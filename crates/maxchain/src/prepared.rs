@@ -77,10 +77,13 @@ impl Prepared<'_> {
                 .iter_mut()
                 .for_each(|logs| logs.truncate(transport.demand().len()));
             let solved = maxent::scale(transport, &settings);
-            // Beside known entries, an overloaded set does not say which facts are at fault.
-            if presolved.plain_transport().is_some()
-                || !matches!(solved.outcome, maxent::Outcome::Infeasible(_))
-            {
+            // Beside known entries, an overloaded set does not say which facts are at fault, and
+            // rounding a column's sum could hide a light entry that contradicts the weights.
+            let is_settled = match &solved.outcome {
+                maxent::Outcome::Optimal(found) => found.raised_by.is_none(),
+                outcome => matches!(outcome, maxent::Outcome::Stopped { .. }),
+            };
+            if is_settled || presolved.plain_transport().is_some() {
                 return self.conclude(solved, tolerance);
             }
         }

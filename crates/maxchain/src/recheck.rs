@@ -104,13 +104,11 @@ pub(crate) fn recheck(
             Ok(open.obstructed(check_obstruction(transport, side, states).map_err(refuse)?))
         }
         (Outcome::Infeasible(refutation), _, _, Some(constraints)) => {
-            let of_potential =
-                || Proof::from_f64(&open.presolved.gather(refutation.potential.as_ref()?), &[]);
-            let proof = refutation
-                .proof
-                .clone()
-                .or_else(of_potential)
-                .ok_or_else(|| refuse("it has no proof"))?;
+            let proof = match (&refutation.potential, saved.report.exact) {
+                (Some(potential), None) => Proof::from_f64(&open.presolved.gather(potential), &[]),
+                _ => refutation.proof.clone(),
+            };
+            let proof = proof.ok_or_else(|| refuse("it has no proof"))?;
             Ok(open.conflicting(check_conflict(constraints, &proof).map_err(refuse)?))
         }
         _ => Err(refuse("its evidence is for another kind of problem")),
@@ -150,6 +148,11 @@ impl Prepared<'_> {
             });
         }
         if let Some(transport) = presolved.transport().filter(|_| law.is_empty()) {
+            if raised_by.is_some() && presolved.plain_transport().is_none() {
+                return Err(refuse(
+                    "its sums were rounded, which known entries do not allow",
+                ));
+            }
             let matrix = presolved.transport_matrix(chain);
             let matrix =
                 matrix.ok_or_else(|| refuse("its entries are not the problem's allowed moves"))?;

@@ -99,8 +99,10 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
             is_mixture,
         },
     )?;
-    if let Some((chain, _)) = evidence(&saved.outcome).filter(|_| is_rebuilt) {
-        let residual = whole_chain::residual(chain, chain.stationary().unwrap_or_default());
+    if let Some((chain, _)) = evidence(&saved.outcome).filter(|_| is_rebuilt)
+        && let Some(law) = chain.stationary()
+    {
+        let residual = whole_chain::residual(chain, law);
         // A state's miss is its own residual and that of the rows which lead to it.
         if residual > 4.0 * tolerance {
             return Err(refuse(format!(
@@ -178,8 +180,8 @@ fn compare_outcomes(saved: &Outcome, found: &Outcome, allowed: Allowance) -> Res
             "its chain does not follow",
         )?;
         let is_checked = !allowed.is_old || matches!(multipliers, Multipliers::Scaling { .. });
-        let agree =
-            !is_checked || are_same_multipliers(multipliers, true_multipliers, allowed.slack);
+        let agree = !is_checked
+            || are_same_multipliers(multipliers, true_multipliers, chain, allowed.slack);
         return confirm(agree, "its multipliers do not follow");
     }
     match (saved, found) {
@@ -241,7 +243,12 @@ fn are_same_chains(saved: &Chain, found: &Chain, allowed: Allowance) -> bool {
             .all(has_same_row)
 }
 
-fn are_same_multipliers(saved: &Multipliers, found: &Multipliers, slack: f64) -> bool {
+fn are_same_multipliers(
+    saved: &Multipliers,
+    found: &Multipliers,
+    chain: &Chain,
+    slack: f64,
+) -> bool {
     fn parts(multipliers: &Multipliers) -> ([&[f64]; 2], &[f64], Option<&crate::Flow>) {
         match multipliers {
             Multipliers::Scaling {
@@ -261,10 +268,28 @@ fn are_same_multipliers(saved: &Multipliers, found: &Multipliers, slack: f64) ->
     let ((logs, law, flow), (true_logs, true_law, true_flow)) = (parts(saved), parts(found));
     let close = |a: &[f64], b: &[f64]| are_close(a, b, slack, slack);
     discriminant(saved) == discriminant(found)
-        && close(&saved.log_beta(), &found.log_beta())
+        && are_same_potentials(&saved.log_beta(), &found.log_beta(), chain, slack)
         && std::iter::zip(logs, true_logs).all(|(a, b)| close(a, b))
         && are_close(law, true_law, slack, LEAST_ENTRY)
         && flow == true_flow
+}
+
+/// Each closed class has a free constant, which the checker may choose anew if it needs more digits.
+fn are_same_potentials(saved: &[f64], found: &[f64], chain: &Chain, slack: f64) -> bool {
+    let (close, law) = (
+        |a: &[f64], b: &[f64]| are_close(a, b, slack, slack),
+        chain.stationary().unwrap_or_default(),
+    );
+    if saved.len() != found.len() || saved.len() != law.len() || chain.rank_one().is_some() {
+        return close(saved, found);
+    }
+    let mut used = chain
+        .sparse_part()
+        .triplets()
+        .filter(|&(from, _, value)| value > 0.0 && law[from as usize] > 0.0);
+    let rise = |logs: &[f64], from: u32, to: u32| [logs[to as usize] - logs[from as usize]];
+    close(saved, found)
+        || used.all(|(from, to, _)| close(&rise(saved, from, to), &rise(found, from, to)))
 }
 
 /// Compares every field, so that one added later is checked too.
@@ -285,8 +310,8 @@ fn compare_reports(claimed: &Report, found: &Report, allowed: Allowance) -> Resu
     let is_exempt = |name: &str| match (name, &claimed.certificate) {
         ("certificate", Some(Certificate::Drift { .. })) => allowed.is_old,
         ("zero_weight" | "reducible" | "gamma" | "forced_zeros", _) => allowed.is_mixture,
-        // Whether a verdict is exact depends on the run that found it.
-        ("exact", _) if found.residual.is_some() => true,
+        // A solve may have needed an exact verdict that the check does without.
+        ("exact", _) if found.exact == Some(false) => true,
         _ => allowed.is_old && NEWER.contains(&name),
     };
     let (claimed, mut found) = (json(claimed), json(found));

@@ -16,8 +16,8 @@ fn options_that_make_no_sense_are_named() {
         ("solve t.csv --plot p.png", ".svg"),
         ("solve --graph g.csv --parry --stationary w.csv", "--parry"),
         ("solve --graph g.csv --parry --soft 10", "--soft"),
-        ("solve --graph g.csv --parry --method conic", "--parry"),
-        ("solve --graph g.csv --stationary w.csv --soft 1", "above 1"),
+        ("solve --graph g.csv --parry --method alpha-beta", "--parry"),
+        ("solve --graph g.csv --stationary w.csv --soft 0", "above 0"),
         (
             "solve --graph g.csv --stationary w.csv --assume h1",
             "--assume",
@@ -31,7 +31,6 @@ fn options_that_make_no_sense_are_named() {
             "feasible t.csv --method flow --backend microlp",
             "--backend",
         ),
-        ("feasible t.csv --assume none --method lp", "--method auto"),
         ("system --graph g.csv --parry -o out", "--parry"),
         ("verify t.csv --result g.csv", "g.csv"),
     ] {

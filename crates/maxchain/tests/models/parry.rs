@@ -93,7 +93,7 @@ fn a_tail_beyond_the_range_of_f64_keeps_its_rows() {
     let n = 3_000;
     let mut moves: Vec<_> = (1..n).flat_map(|to| [(to - 1, to), (to, to - 1)]).collect();
     moves.extend((0..5).flat_map(|from| (0..5).map(move |to| (from, to))));
-    let found = solve(&graph(n as usize, &moves));
+    let found = optimum(&graph(n as usize, &moves));
     assert_eq!(found.law()[2_000], 0.0);
     assert!(found.unvisited().is_empty());
     assert_close(&[found.p().get(2_000, 2_001)], &[found.p().get(100, 101)]);

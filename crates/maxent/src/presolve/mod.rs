@@ -279,7 +279,7 @@ impl Presolved {
                 forced_zeros += rest.closed_moves(constraints).count();
                 (
                     rest.restore(constraints, found.values()),
-                    weights::values(constraints),
+                    rest.visits.clone(),
                 )
             }
             (Some(rest), None) => (

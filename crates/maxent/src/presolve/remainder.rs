@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use dashu_ratio::RBig;
-use maxchain_feasibility::ROUNDING_PARTS;
 use maxchain_model::{Constraints, Error, KernelValues, Number, Target, Transport, Weights};
 
 #[derive(Clone, Debug)]
@@ -12,8 +11,11 @@ pub(super) struct Remainder {
     pub transport: Transport,
     /// The entry of the constraints for each of its moves, unless it is the same.
     origin: Option<Vec<u32>>,
-    /// What the known entries leave of each row, unless they are all 0.
+    /// What the known entries leave of each row, unless the sums are the given weights themselves.
+    /// Only then may a verdict round them.
     pub left: Option<Vec<f64>>,
+    /// Each state's weight in the unit of the constraints; empty if there are none.
+    pub visits: Vec<f64>,
 }
 
 impl Remainder {
@@ -21,6 +23,7 @@ impl Remainder {
         Self {
             transport,
             origin: None,
+            visits: Vec::new(),
             left: None,
         }
     }
@@ -29,30 +32,25 @@ impl Remainder {
     /// or carry all the flow.
     pub fn of(constraints: &Constraints) -> Result<Option<Self>, Error> {
         let (moves, bounds) = (&constraints.moves, &constraints.bounds);
-        let hard = |target: &Target| match target {
-            Target::Hard(weight) => Some(weight.clone()),
-            _ => None,
-        };
-        let weights: Option<Vec<_>> = constraints.targets.iter().map(hard).collect();
-        let Some(weights) = weights.filter(|_| {
-            constraints.timed == constraints.states()
-                && constraints.total.is_none()
-                && constraints.means.is_empty()
-                && bounds.iter().all(|bound| bound.least == bound.greatest)
-        }) else {
+        let is_scaling = constraints.timed == constraints.states()
+            && constraints.means.is_empty()
+            && bounds.iter().all(|bound| bound.least == bound.greatest);
+        let Some(weights) = is_scaling.then(|| every_weight(constraints)).flatten() else {
             return Ok(None);
         };
+        let visits = weights.iter().map(Number::to_f64).collect();
         let mut is_free = vec![true; moves.len()];
         bounds
             .iter()
             .for_each(|bound| is_free[bound.entry as usize] = false);
         let (free, origin) = moves.filter(|_, _, entry| is_free[entry]);
         let (free, kernel) = (Arc::new(free), kernel(constraints, &origin));
-        if bounds.iter().all(|bound| bound.least.sign().is_eq()) {
+        if constraints.total.is_none() && bounds.iter().all(|bound| bound.least.sign().is_eq()) {
             let weights = Weights::from_numbers(&weights)?;
             return Ok(Some(Self {
                 transport: Transport::new(free, kernel, weights.clone(), weights),
                 origin: Some(origin),
+                visits,
                 left: None,
             }));
         }
@@ -71,18 +69,10 @@ impl Remainder {
             left.push(rest.to_f64().value());
             supply.push(Number::from(weight * rest));
         }
-        let mut demand = Vec::new();
-        for (room, weight) in room.into_iter().zip(&weights) {
-            // A column that is full up to rounding is full.
-            match &room * RBig::from(ROUNDING_PARTS) {
-                parts if parts < -weight => return Ok(None),
-                parts => demand.push(if parts > *weight {
-                    room.into()
-                } else {
-                    0.into()
-                }),
-            }
+        if room.iter().any(|room| *room < RBig::ZERO) {
+            return Ok(None);
         }
+        let demand: Vec<Number> = room.into_iter().map(Number::from).collect();
         match Transport::from_sums(free.clone(), &supply, &demand) {
             Err(Error::NoWeight) => Ok(None),
             sums => sums.map(|sums| {
@@ -94,6 +84,7 @@ impl Remainder {
                         sums.demand().clone(),
                     ),
                     origin: Some(origin),
+                    visits,
                     left: Some(left),
                 })
             }),
@@ -108,17 +99,8 @@ impl Remainder {
     }
 
     /// The moves out of visited states that are known to be 0.
-    pub fn closed_moves<'a>(
-        &self,
-        constraints: &'a Constraints,
-    ) -> impl Iterator<Item = u32> + use<'a> {
-        let is_visited = |&state: &usize| {
-            constraints.targets[state]
-                .value()
-                .is_some_and(|weight| weight.sign().is_gt())
-        };
-        let visited = (0..constraints.states())
-            .filter(move |state| !constraints.bounds.is_empty() && is_visited(state));
+    pub fn closed_moves<'a>(&'a self, constraints: &'a Constraints) -> impl Iterator<Item = u32> {
+        let visited = (0..self.visits.len()).filter(|&state| self.visits[state] > 0.0);
         let bounds = visited.flat_map(|state| constraints.bounds_of(state));
         bounds
             .filter(|bound| bound.greatest.sign().is_eq())
@@ -137,6 +119,28 @@ impl Remainder {
         }
         values
     }
+}
+
+/// The hard targets, if they and the total leave no choice.
+fn every_weight(constraints: &Constraints) -> Option<Vec<Number>> {
+    let targets = &constraints.targets;
+    let others = targets
+        .iter()
+        .filter(|target| !matches!(target, Target::Hard(_)))
+        .collect::<Vec<_>>();
+    let rest = match (&others[..], &constraints.total) {
+        ([], None) => Number::from(0),
+        ([Target::Free], Some(total)) => {
+            (total.to_ratio() - Number::sum(targets.iter().filter_map(Target::value))).into()
+        }
+        _ => return None,
+    };
+    Some(
+        targets
+            .iter()
+            .map(|target| target.value().unwrap_or(&rest).clone())
+            .collect(),
+    )
 }
 
 /// K on the free entries. With every weight known, the scale of a row or a column has no effect.

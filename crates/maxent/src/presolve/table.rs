@@ -97,7 +97,9 @@ pub(super) fn constraints(
 
     let placed = |state: u32| frame.place(state).unwrap_or_default() as u32;
     let open: Vec<u32> = open.into_iter().map(placed).collect();
-    let lump = frame.fixed_part().map(|(_, visible)| lump_row(visible));
+    let lump = frame
+        .fixed_part()
+        .map(|(_, visible)| lump_row(visible, &visits));
     let exit = lump.as_ref().map(|row| &row[row.len() - 1]);
     let row_of = |state: u32| -> Result<Row, Error> {
         let (values, left) = table.exact_row(state as usize);
@@ -170,7 +172,7 @@ fn tells_moves_apart(facts: &Facts, in_block: impl Fn(u32, u32) -> bool) -> bool
 
 /// The row of the lump: its entrances, and last its chance π(I) of staying, which is also every
 /// hidden state's exit.
-fn lump_row(visible: &VisibleLaw) -> Vec<(u32, Number)> {
+fn lump_row(visible: &VisibleLaw, visits: &Visits) -> Vec<(u32, Number)> {
     let stay = compensated_sum(visible.weights.iter().copied());
     let entrances = (0..)
         .zip(&visible.inflow)
@@ -180,8 +182,17 @@ fn lump_row(visible: &VisibleLaw) -> Vec<(u32, Number)> {
         .collect();
     // The row must sum to exactly 1. Its greatest entry takes up the rounding.
     let greatest = (0..row.len()).max_by(|&a, &b| row[a].1.to_f64().total_cmp(&row[b].1.to_f64()));
-    let slack = greatest.filter(|_| stay < 1e-3).unwrap_or(row.len());
-    row.push((visible.inflow.len() as u32, binary(stay)));
+    // Hidden weights that are all known, and make γ but for rounding, say what it is exactly.
+    let rest = match visits {
+        Visits::Known(known) => rest_of(known, visible.inflow.len() + 1),
+        _ => None,
+    };
+    let exact = rest
+        .filter(|rest| (rest.to_f64() - stay).abs() <= GAMMA_ROUNDING * stay.min(visible.gamma));
+    let slack = greatest
+        .filter(|_| stay < 1e-3 || exact.is_some())
+        .unwrap_or(row.len());
+    row.push((visible.inflow.len() as u32, exact.unwrap_or(binary(stay))));
     let miss = RBig::ONE - Number::sum(row.iter().map(|entry| &entry.1));
     row[slack].1 = (row[slack].1.to_ratio() + miss).into();
     row

@@ -19,14 +19,14 @@ pub(super) fn add(constraints: &mut Constraints, visits: &Visits, strength: Opti
         Visits::Counts { states, .. } => set(states),
         Visits::Known(known) => {
             set(known);
-            match rest_of(known, constraints.timed).filter(|_| strength.is_none()) {
-                None => total = Some(1.into()),
-                Some(rest) => {
-                    let others = targets[..constraints.timed].iter_mut();
-                    others
-                        .filter(|target| target.value().is_none())
-                        .for_each(|target| *target = Target::Hard(rest.clone()));
-                }
+            let rest = rest_of(known, constraints.timed).filter(|_| strength.is_none());
+            if rest.is_some_and(|rest| rest.sign().is_eq()) {
+                let others = targets[..constraints.timed]
+                    .iter_mut()
+                    .filter(|target| target.value().is_none());
+                others.for_each(|target| *target = Target::Hard(0.into()));
+            } else {
+                total = Some(1.into());
             }
         }
         Visits::Every(weights) => {
@@ -74,14 +74,6 @@ pub(super) fn numbers(weights: &Weights) -> impl Iterator<Item = Number> {
 
 fn in_unit(value: IBig, weights: &Weights) -> Number {
     RBig::from_parts(value, UBig::ONE << bit_length(weights.total())).into()
-}
-
-/// The value of each target, or 0.
-pub(super) fn values(constraints: &Constraints) -> Vec<f64> {
-    let targets = constraints.targets.iter();
-    targets
-        .map(|target| target.value().map_or(0.0, Number::to_f64))
-        .collect()
 }
 
 pub(super) fn binary(value: f64) -> Number {
