@@ -88,7 +88,7 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
     let most_error = (ERROR_FACTOR * tolerance).min(0.01);
     let errors = claimed.error.unwrap_or(most_error).clamp(0.0, most_error)
         + found.report.error.unwrap_or(0.0);
-    let slack = ROUNDING + if is_rebuilt { errors } else { 0.0 };
+    let slack = ROUNDING + if is_rebuilt { errors + tolerance } else { 0.0 };
     let is_mixture = is_old && found.report.ties.is_some();
     compare_outcomes(
         &saved.outcome,

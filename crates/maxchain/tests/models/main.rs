@@ -108,7 +108,7 @@ fn check(problem: &Problem, answer: &Answer) {
     );
     let saved = Answer::from_json(&answer.to_json()).unwrap();
     if let Err(flaw) = verify(problem, &saved, &Options::default()) {
-        panic!("{flaw}: {problem:?}\n{}", answer.to_json());
+        panic!("{flaw}: {}\n{problem:?}", answer.to_json());
     }
 }
 

@@ -96,7 +96,7 @@ fn a_tail_beyond_the_range_of_f64_keeps_its_rows() {
     let found = optimum(&graph(n as usize, &moves));
     assert_eq!(found.law()[2_000], 0.0);
     assert!(found.unvisited().is_empty());
-    assert_close(&[found.p().get(2_000, 2_001)], &[found.p().get(100, 101)]);
+    assert_near(found.p().get(2_000, 2_001), found.p().get(100, 101), 1e-10);
 }
 
 #[test]

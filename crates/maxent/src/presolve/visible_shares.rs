@@ -12,8 +12,8 @@ use maxchain_numerics::{Control, Pattern, Sparse, Stop, Wide, compensated_sum, p
 
 use crate::perron_vector;
 
-/// The decimal exponent of a link too weak to change any digit of the vector.
-const VANISHING: i16 = -400;
+/// The decimal exponents of ever weaker links.
+const LINKS: [i16; 5] = [-30, -60, -120, -240, -480];
 
 /// One class's eigenvector, as (place among the visible states, value), on all that it leads to.
 type Spread = Vec<(u32, Wide)>;
@@ -81,22 +81,14 @@ impl Block<'_> {
             .partition(|leader| is_entered[class_of(leader.states[0])]);
         let mut spreads = Vec::new();
         for source in &sources {
-            let spread = self.spread(&source.states, Some(VANISHING))?;
-            // Where `f64` cannot tell two roots apart, a fed class is weaker only if the vector does
-            // not depend on the link.
-            if let Some(fed) = fed.first() {
-                let again = self.spread(&source.states, Some(2 * VANISHING))?;
-                let ratio =
-                    |at: usize| (spread[at].1 / again[at].1 * again[0].1 / spread[0].1).to_f64();
-                if !(0..spread.len()).all(|at| (ratio(at) - 1.0).abs() < 1e-9) {
-                    return Err(Violation::FedClass {
-                        states: self.list(&fed.states),
-                        root,
-                    }
-                    .into());
+            // Where `f64` cannot tell two roots apart, a fed class is weaker only if a vector is found.
+            match (self.in_the_limit(&source.states), fed.first()) {
+                (Err(Stop::Stalled(_)), Some(fed)) => {
+                    let states = self.list(&fed.states);
+                    return Err(Violation::FedClass { states, root }.into());
                 }
+                (spread, _) => spreads.push(spread?),
             }
-            spreads.push(spread);
         }
         let classes: Vec<&[u32]> = sources.iter().map(|source| &source.states[..]).collect();
         let scales = match classes.len() {
@@ -104,6 +96,23 @@ impl Block<'_> {
             _ => self.scales(&classes, &spreads, root)?,
         };
         Ok(scales.into_iter().zip(spreads).collect())
+    }
+
+    /// The [`spread`](Self::spread) of a class, once the links back to it are too weak to change it.
+    fn in_the_limit(&self, class: &[u32]) -> Result<Spread, Stop> {
+        let mut before = self.spread(class, Some(LINKS[0]))?;
+        for &exponent in &LINKS[1..] {
+            let spread = self.spread(class, Some(exponent))?;
+            let ratio =
+                |at: usize| (spread[at].1 / before[at].1 * before[0].1 / spread[0].1).to_f64();
+            if (0..spread.len()).all(|at| (ratio(at) - 1.0).abs() < 1e-9) {
+                return Ok(spread);
+            }
+            before = spread;
+        }
+        Err(Stop::Stalled(
+            "the visible weights span too many orders of magnitude to be found".into(),
+        ))
     }
 
     /// The left vector of a `class` and all that it leads to, by ascending place. A link of
