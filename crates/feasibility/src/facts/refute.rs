@@ -13,7 +13,7 @@ use maxchain_numerics::{Pattern, greatest_magnitude};
 use super::region::{Limit, Region};
 use super::rows::{Choice, Row};
 use super::whole::approximate;
-use super::{Conflict, Proof, farkas};
+use super::{Attainable, Conflict, Proof, farkas};
 
 /// Heights are rounded to this many bits, so that sums and differences of them are exact.
 const GRID_BITS: i32 = 36;
@@ -116,9 +116,26 @@ impl<'a> Refuter<'a> {
             .iter_mut()
             .for_each(|height| *height = (*height / step).round() * step);
         self.lift(&mut ray, step)?;
-        let proof =
-            (self.fall_of(&ray) > 0.0).then(|| Proof::from_f64(&ray.heights, &multipliers))??;
-        farkas::check(region, &proof).ok()
+        let fall = Some(self.fall_of(&ray)).filter(|&fall| fall > 0.0)?;
+        let proof = Proof::from_f64(&ray.heights, &multipliers)?;
+        let mut conflict = farkas::check(region, &proof).ok()?;
+        if let [mean] = conflict.means[..] {
+            conflict.attainable = self.bound(mean, fall / multipliers[mean as usize]);
+        }
+        Some(conflict)
+    }
+
+    /// The limit up to which the same proof holds, given by how much the cost must exceed this one.
+    fn bound(&self, mean: u32, excess: f64) -> Option<Attainable> {
+        let region = &self.region;
+        let known = || (!region.has_free_time()).then(|| region.known_time());
+        let time = ratio(&region.total.clone().or_else(known)?, &region.weight_unit);
+        Some(Attainable {
+            mean,
+            value: self.means[mean as usize].1 + excess / time,
+            is_least: excess > 0.0,
+            is_bound: true,
+        })
     }
 
     fn ray(&self, heights: Vec<f64>, multipliers: &[f64]) -> Ray {

@@ -20,7 +20,7 @@ const OVERSHOOT: f64 = 0.85;
 /// A term this far below the greatest, in logs, is left out of a sum.
 const NEGLIGIBLE: f64 = 14.0;
 
-/// The heights of the states, and the least mean cost that they prove, if that is positive.
+/// Heights of the states that prove the least mean cost to be positive, if some are found.
 ///
 /// No state may be free. `costs` are those of the moves, and `least_mean` is the bound that some
 /// heights give, in the same unit.
@@ -30,7 +30,7 @@ pub(super) fn refuting_heights(
     states: usize,
     least_mean: impl Fn(&[f64]) -> f64,
     control: &Control,
-) -> Result<Option<(Vec<f64>, f64)>, Stop> {
+) -> Result<Option<Vec<f64>>, Stop> {
     let mut sweeps = Sweeps::new(circulation, costs);
     for (count, first, last) in ROUNDS {
         let mut found = None;
@@ -45,7 +45,7 @@ pub(super) fn refuting_heights(
                     heights[state as usize] = price;
                 }
                 match least_mean(&heights) {
-                    bound if bound > 0.0 => found = Some((heights, bound)),
+                    bound if bound > 0.0 => found = Some(heights),
                     bound if bound > -REACH * epsilon => {}
                     _ => return Ok(found),
                 }

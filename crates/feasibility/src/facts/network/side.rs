@@ -216,17 +216,9 @@ impl Half {
             .collect();
         let time = ratio(&region.known_time(), &region.weight_unit);
         let least_mean = |heights: &[f64]| refuter.fall(heights, &multipliers) / time;
-        let found = refuting_heights(circulation, &costs, region.states(), least_mean, control)?;
-        Ok(found.and_then(|(heights, excess)| {
-            let mut conflict = refuter.refute(&heights, &multipliers)?;
-            conflict.attainable = Some(Attainable {
-                mean: mean as u32,
-                value: ratio(&region.means[mean].value, &region.cost_unit) + sign * excess,
-                is_least: self.sign > 0,
-                is_bound: true,
-            });
-            Some(Finding::Conflict(conflict))
-        }))
+        let heights = refuting_heights(circulation, &costs, region.states(), least_mean, control)?;
+        let conflict = heights.and_then(|heights| refuter.refute(&heights, &multipliers));
+        Ok(conflict.map(Finding::Conflict))
     }
 
     /// The least cost for each step where the number of steps is free (Dinkelbach 1967).

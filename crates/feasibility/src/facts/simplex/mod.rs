@@ -101,7 +101,8 @@ pub(crate) fn explain(region: &Region, mut conflict: Conflict, control: &Control
             _ => break,
         }
     }
-    conflict.attainable = attainable(region, &conflict, budget).ok().flatten();
+    let extreme = attainable(region, &conflict, budget).ok().flatten();
+    conflict.attainable = extreme.or(conflict.attainable);
     conflict
 }
 
