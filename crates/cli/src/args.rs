@@ -60,6 +60,12 @@ Examples:
 Example:
   maxchain feasible --graph moves.csv --stationary weights.csv -o proof.json")]
     Feasible(Feasible),
+    /// Find the least and greatest value of each unknown entry, over every completion
+    #[command(after_help = "\
+Examples:
+  maxchain ranges table.csv -o ranges.csv --plot ranges.svg
+  maxchain ranges --graph moves.csv --stationary weights.csv --move a,b")]
+    Ranges(crate::commands::ranges::Ranges),
     /// Recheck a saved answer or certificate, without solving
     #[command(after_help = "\
 Give the problem with the options that it was solved with.

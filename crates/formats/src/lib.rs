@@ -37,8 +37,8 @@ pub use source::extension;
 pub use table::is_unknown;
 pub use weights::weight_columns;
 pub use write::{
-    Matrix, Staged, write_dot, write_edge_list, write_flows, write_matrix_market, write_moves,
-    write_table,
+    Matrix, Range, Staged, write_dot, write_edge_list, write_flows, write_matrix_market,
+    write_moves, write_ranges, write_table,
 };
 
 type Result<T> = std::result::Result<T, Error>;

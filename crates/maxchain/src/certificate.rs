@@ -110,6 +110,9 @@ pub struct Attainable {
     pub value: f64,
     /// Whether it is the least possible mean, or else the greatest.
     pub is_least: bool,
+    /// Whether the value is only a bound: no mean passes it, but none need reach it.
+    #[serde(default)]
+    pub is_bound: bool,
 }
 
 impl Certificate {

@@ -107,13 +107,14 @@ pub(crate) fn conflict(
         return "No path returns to its start, among the states and moves that may be used, so no stationary chain lives here.".into();
     }
     let mut lines = Vec::from_iter(attainable.map(|extreme| {
-        let way = if extreme.is_least {
-            "least"
+        let (way, beyond) = if extreme.is_least {
+            ("least", " or more")
         } else {
-            "greatest"
+            ("greatest", " or less")
         };
+        let beyond = if extreme.is_bound { beyond } else { "" };
         format!(
-            "The {way} possible mean of {} is {}.",
+            "The {way} possible mean of {} is {}{beyond}.",
             extreme.cost,
             figure(extreme.value)
         )

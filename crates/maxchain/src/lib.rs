@@ -20,6 +20,7 @@
 //! | --- | --- |
 //! | complete a chain | [`solve`], [`solve_many`] |
 //! | learn whether a completion exists | [`feasibility`] |
+//! | learn how far each entry could vary | [`ranges()`] |
 //! | recheck a saved answer | [`verify`] |
 //! | race the methods | [`compare`] |
 //! | get the paper's D and b | [`system`] |
@@ -42,6 +43,7 @@ mod optimum;
 mod options;
 mod picture;
 mod prepared;
+mod ranges;
 mod recheck;
 mod report;
 mod save;
@@ -74,6 +76,7 @@ pub use nalgebra;
 pub use nalgebra_sparse;
 pub use named::{Moves, States};
 pub use options::Options;
+pub use ranges::{Range, Ranges, ranges};
 pub use report::{Achieved, Binding, Mean, Report, Shift, Status, Validation};
 pub use save::{Batch, Format};
 pub use solve::{feasibility, solve, solve_many, system};

@@ -118,6 +118,7 @@ impl Prepared<'_> {
                 cost: facts.means.get(extreme.mean as usize)?.name.clone(),
                 value: presolved.mean_of(extreme.mean as usize, extreme.value)?,
                 is_least: extreme.is_least,
+                is_bound: extreme.is_bound,
             })
         });
         let others = conflict

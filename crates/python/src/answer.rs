@@ -33,7 +33,7 @@ struct Kept {
 }
 
 impl Answer {
-    fn new(answer: maxchain::Answer, Problem(problem): &Problem) -> Self {
+    pub fn new(answer: maxchain::Answer, Problem(problem): &Problem) -> Self {
         Self {
             answer,
             scene: Scene::Problem(problem.clone()),

@@ -10,6 +10,7 @@ mod estimate;
 mod frames;
 mod messages;
 mod problem;
+mod ranges;
 mod values;
 mod work;
 
@@ -34,6 +35,8 @@ mod _core {
     use crate::frames::{edge_columns, weight_columns};
     #[pymodule_export]
     use crate::problem::{Problem, cost_name};
+    #[pymodule_export]
+    use crate::ranges::ranges;
     #[pymodule_export]
     use crate::work::Options;
 

@@ -1,6 +1,7 @@
 //! One function for each command. Those that study a finished chain are in [`study`].
 
 mod estimate;
+pub mod ranges;
 mod study;
 
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ pub fn run(command: Command, terminal: &Terminal) -> Result<Exit, Error> {
     match command {
         Command::Solve(args) => solve(&args, terminal),
         Command::Feasible(args) => feasible(&args, terminal),
+        Command::Ranges(args) => ranges::run(&args, terminal),
         Command::Verify(args) => verify(&args, terminal),
         Command::Compare(args) => compare(&args, terminal),
         Command::System(args) => system(&args, terminal),
@@ -77,6 +79,9 @@ fn solve(args: &args::Solve, terminal: &Terminal) -> Result<Exit, Error> {
         )
     };
     terminal.note(left.iter().map(unwritten).collect());
+    if problem.table().is_some() && answer.chain().is_some() {
+        terminal.note(vec!["other chains may meet the same facts: `maxchain ranges` shows how far each inferred entry could vary".into()]);
+    }
     Ok(exit)
 }
 

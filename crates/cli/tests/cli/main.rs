@@ -2,6 +2,7 @@
 
 mod facts;
 mod outputs;
+mod ranges;
 mod refusals;
 #[cfg(unix)]
 mod signals;

@@ -3,12 +3,14 @@
 mod convergence;
 mod heat_map;
 mod obstruction;
+mod ranges;
 
 use std::fmt::{Display, Write};
 
 pub use convergence::{Series, convergence};
 pub use heat_map::heat_map;
 pub use obstruction::{Imbalance, obstruction};
+pub use ranges::ranges;
 
 // Colours that stay distinct under the common kinds of colour blindness.
 const GIVEN: &str = "#0072b2";

@@ -2,6 +2,7 @@
 
 mod atomic;
 mod dot;
+mod ranges;
 
 use std::io::{self, Write};
 
@@ -10,6 +11,7 @@ pub use dot::write_dot;
 use maxchain_model::{Chain, Labels, PartialChain, limits};
 use maxchain_numerics::Sparse;
 use maxchain_numerics::parallel::Blocks;
+pub use ranges::{Range, write_ranges};
 
 use crate::label::to_cell;
 

@@ -14,6 +14,7 @@ mod frame;
 mod hypotheses;
 mod limits;
 mod margins;
+mod places;
 mod remainder;
 mod reversible;
 mod table;
@@ -86,6 +87,20 @@ pub fn presolve(
     reduction: Option<Reduction>,
     control: &Control,
 ) -> Result<Presolved, Error> {
+    rewrite(problem, reduction, true, control)
+}
+
+/// As [`presolve`], but each unknown entry of a table stays a move of its own, however many there are.
+pub fn presolve_in_full(problem: &Problem, control: &Control) -> Result<Presolved, Error> {
+    rewrite(problem, None, false, control)
+}
+
+fn rewrite(
+    problem: &Problem,
+    reduction: Option<Reduction>,
+    may_add_hub: bool,
+    control: &Control,
+) -> Result<Presolved, Error> {
     problem.check()?;
     let facts = problem.facts();
     let (frame, mut constraints, visits) = match problem.source() {
@@ -112,7 +127,7 @@ pub fn presolve(
         Source::Table(table, assume) => {
             let has_exits = *assume == Assume::H1 && !table.visible().is_empty();
             let visible = has_exits.then(|| table.visible_law(control)).transpose()?;
-            table::constraints(table, visible, facts)?
+            table::constraints(table, visible, facts, may_add_hub)?
         }
     };
     let mut presolved = Presolved {

@@ -40,6 +40,7 @@ pub(super) fn constraints(
     table: &PartialChain,
     visible: Option<VisibleLaw>,
     facts: &Facts,
+    may_add_hub: bool,
 ) -> Result<(Frame, Constraints, Visits), Error> {
     let is_counted = matches!(facts.visits, Visits::Counts { .. });
     // The kernel of a prior or of counts tells the exits of different states apart.
@@ -87,6 +88,7 @@ pub(super) fn constraints(
         } else {
             SMALL_BLOCK
         }
+        && may_add_hub
         && !has_kernel
         && !tells_moves_apart(facts, |from, to| {
             table.is_hidden()[from as usize] && is_open(&to)

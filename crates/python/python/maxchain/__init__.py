@@ -10,6 +10,7 @@ from ._core import __version__
 from ._errors import Infeasible, NotVerified, Stopped
 from ._estimation import Estimate, estimate
 from ._options import ProblemOptions
+from ._ranges import Ranges, ranges
 from ._results import Certificate, Comparison, Result, System, load
 from ._scaling import Scaled, scale
 from ._solving import compare, complete, feasibility, solve, solve_many, system, verify
@@ -23,6 +24,7 @@ __all__ = [
     "Infeasible",
     "NotVerified",
     "ProblemOptions",
+    "Ranges",
     "Result",
     "Scaled",
     "Stopped",
@@ -34,6 +36,7 @@ __all__ = [
     "estimate",
     "feasibility",
     "load",
+    "ranges",
     "scale",
     "simulate",
     "solve",
