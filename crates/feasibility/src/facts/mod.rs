@@ -33,7 +33,7 @@ const ROUNDINGS: usize = 3;
 ///
 /// That is so at any size where only rows with a hard target have bounds and there is at most one
 /// mean, or a total with free weights; and where there is no mean and no positive hard target. For
-/// other facts it is so up to a hundred states or more.
+/// other facts it is so up to about 50 states with bounds of 17 digits, and a few hundred with short ones.
 pub fn decide_constraints(
     constraints: &Constraints,
     hint: Option<Hint>,

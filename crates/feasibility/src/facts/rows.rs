@@ -8,6 +8,7 @@ use maxchain_numerics::exact::IBig;
 use maxchain_numerics::{NONE, Pattern, Stop};
 
 use super::whole::{over_one_unit, quotient};
+use crate::ROUNDING_PARTS;
 
 static ZERO: IBig = IBig::ZERO;
 
@@ -23,7 +24,7 @@ pub(crate) struct Rows {
     pub units: Vec<IBig>,
     /// The states whose bounds sum to 1 only up to rounding, and were scaled to do so.
     pub rounded: Vec<u32>,
-    /// The states whose bounds allow no row at all.
+    /// The states whose bounds allow no row, even up to rounding.
     pub impossible: Vec<u32>,
     /// Each move's place among the bounds, or `NONE`.
     places: Vec<u32>,
@@ -91,7 +92,7 @@ impl Rows {
         }
         self.units[state] = unit.clone();
         let [least, greatest] = self.sums(state);
-        if least > unit || greatest < unit {
+        if (least - &unit).max(&unit - greatest) * ROUNDING_PARTS > unit {
             self.impossible.push(state as u32);
         }
         Ok(())
@@ -118,7 +119,6 @@ impl Rows {
                 self.rounded.push(state as u32);
             }
         }
-        self.impossible.retain(|&state| !self.live[state as usize]);
     }
 
     /// The least and greatest share of one of a state's moves.
@@ -166,6 +166,16 @@ impl Rows {
             sums[1] += greatest;
         }
         sums
+    }
+
+    /// The least and greatest share of a move in any row, given that row's [`sums`](Self::sums).
+    pub fn extremes(&self, state: usize, entry: usize, sums: &[IBig; 2]) -> [IBig; 2] {
+        let ([least, greatest], unit) = (self.limits(state, entry), &self.units[state]);
+        let most = (unit - &sums[0] + least).clamp(least.clone(), greatest.clone());
+        [
+            (unit - &sums[1] + greatest).clamp(least.clone(), most.clone()),
+            most,
+        ]
     }
 
     /// Holds a move at one of its bounds.

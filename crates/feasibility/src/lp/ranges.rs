@@ -14,12 +14,16 @@ use crate::facts::region::Region;
 
 /// The most by which an end may be off.
 const TOLERANCE: f64 = 1e-9;
+/// A witness speaks for a row only if its π is at least this, beside its size.
+const LEAST_VISITS: f64 = 0.01;
 
 /// Finds the ranges of a face's entries, one after another.
 pub(crate) struct Ends<'a> {
     cone: &'a Cone,
     /// The simplex method's last basis, and the column that is fixed in it.
     warm: Option<(Resumable, usize)>,
+    /// The least and greatest P of each move's column in the witnesses so far.
+    seen: Vec<[f64; 2]>,
 }
 
 /// The cone over a face.
@@ -63,6 +67,7 @@ impl Cone {
         Ends {
             cone: self,
             warm: None,
+            seen: vec![[f64::INFINITY, f64::NEG_INFINITY]; self.system.moves.len()],
         }
     }
 
@@ -125,25 +130,37 @@ impl Cone {
 }
 
 impl Ends<'_> {
-    /// The least and greatest P of an open move, whose flow is averaged with its twin's.
-    pub fn range(&mut self, pair: [usize; 2], control: &Control) -> Result<[f64; 2], Stop> {
+    /// The least and greatest P of an open move, whose flow is averaged with its twin's. `outer` is
+    /// what its row's bounds allow: an end that an earlier witness reaches needs no program.
+    pub fn range(
+        &mut self,
+        pair: [usize; 2],
+        outer: [f64; 2],
+        control: &Control,
+    ) -> Result<[f64; 2], Stop> {
         let moves = &self.cone.system.moves;
         let columns = pair.map(|entry| moves.partition_point(|step| step.entry < entry));
         // A twin may be scaled by another state's size.
         let scales =
             [0, 1].map(|at| self.cone.scale_of(columns[at]) / self.cone.scale_of(columns[0]));
         let (state, share) = moves[columns[0]].ends[0];
-        let mut end = |sign| {
+        let mut end = |end: usize| {
+            if pair[0] == pair[1]
+                && (self.seen[columns[0]][end] - outer[end]).abs() <= TOLERANCE / 100.0
+            {
+                return Ok(outer[end]);
+            }
             let question = Question {
                 terms: [0, 1].map(|at| (columns[at], scales[at] / 2.0)),
                 fixed: self.cone.visits[state],
-                sign,
+                sign: [1.0, -1.0][end],
             };
             let by_simplex = self.by_simplex(question, control);
             control.check()?;
-            if let Some(end) =
-                by_simplex.and_then(|point| self.cone.confirm(question, &point, share))
+            if let Some(point) = by_simplex
+                && let Some(end) = self.cone.confirm(question, &point, share)
             {
+                self.note(&point.values);
                 return Ok(end);
             }
             let point = Backend::Clarabel.solve(self.cone.program(Some(question)), control)?;
@@ -151,7 +168,25 @@ impl Ends<'_> {
                 Stop::Stalled("a range could not be found to nine places in floating point".into())
             })
         };
-        Ok([end(1.0)?, end(-1.0)?])
+        Ok([end(0)?, end(1)?])
+    }
+
+    fn note(&mut self, witness: &[f64]) {
+        for ((step, x), seen) in self
+            .cone
+            .system
+            .moves
+            .iter()
+            .zip(witness)
+            .zip(&mut self.seen)
+        {
+            let (state, share) = step.ends[0];
+            let visits = witness[self.cone.visits[state]];
+            if visits >= LEAST_VISITS {
+                let value = share * x / visits;
+                *seen = [seen[0].min(value), seen[1].max(value)];
+            }
+        }
     }
 
     fn by_simplex(&mut self, question: Question, control: &Control) -> Option<Point> {

@@ -97,15 +97,8 @@ pub fn of_constraints(
     control: &Control,
 ) -> Result<Ranges, Stop> {
     let (region, progress) = (&Region::new(constraints)?, &Progress::new(control));
-    let state_of = |entry: u32| {
-        region
-            .rows
-            .moves
-            .starts()
-            .partition_point(|&start| start <= entry)
-            - 1
-    };
-    let mut ends = from_rows(region, entries, state_of)?;
+    let state_of = |entry: u32| state_of(region, entry);
+    let mut ends = from_rows(region, entries)?;
     let mut is_exact = true;
     // Fills in the ends that are still missing, and that `takes` the state of, in order of entry.
     let mut fill =
@@ -160,17 +153,22 @@ pub fn of_constraints(
     })
 }
 
+fn state_of(region: &Region, entry: u32) -> usize {
+    region
+        .rows
+        .moves
+        .starts()
+        .partition_point(|&start| start <= entry)
+        - 1
+}
+
 /// The ranges that the bounds of a row settle alone.
 ///
 /// That is so if they leave an entry no room, or the state is never visited. It is so too if nothing
 /// limits the flow within an end component of free states, and the row's extremes are reached there:
 /// a chain can return to the state whatever its row, and as much of that flow as one likes can be
 /// added to any solution.
-fn from_rows(
-    region: &Region,
-    entries: &[u32],
-    state_of: impl Fn(u32) -> usize,
-) -> Result<Vec<Option<[f64; 2]>>, Stop> {
+fn from_rows(region: &Region, entries: &[u32]) -> Result<Vec<Option<[f64; 2]>>, Stop> {
     let unconfined = Rows::unconfined(region.given)?;
     let is_unlimited = region.given.kernel.reverse.is_none()
         && region.active_means().next().is_none()
@@ -185,7 +183,7 @@ fn from_rows(
     });
     let mut last = (usize::MAX, Vec::new());
     let range = |&entry: &u32| {
-        let state = state_of(entry);
+        let state = state_of(region, entry);
         let rows = if region.rows.live[state] {
             &region.rows
         } else {
@@ -196,18 +194,10 @@ fn from_rows(
             let all = [Some(rows), free].into_iter().flatten();
             last = (state, all.map(|rows| rows.sums(state)).collect());
         }
-        let extremes = |rows: &Rows, sums: &[IBig; 2]| {
-            let ([least, greatest], unit) =
-                (rows.limits(state, entry as usize), &rows.units[state]);
-            let most = (unit - &sums[0] + least).clamp(least.clone(), greatest.clone());
-            [
-                (unit - &sums[1] + greatest).clamp(least.clone(), most.clone()),
-                most,
-            ]
-        };
-        let outer = extremes(rows, &last.1[0]);
+        let outer = rows.extremes(state, entry as usize, &last.1[0]);
         let is_reached = free.is_some_and(|free| {
-            free.units[state] == rows.units[state] && extremes(free, &last.1[1]) == outer
+            free.units[state] == rows.units[state]
+                && free.extremes(state, entry as usize, &last.1[1]) == outer
         });
         let is_settled = outer[0] == outer[1] || !region.rows.live[state] || is_reached;
         is_settled.then(|| outer.map(|end| ratio(&end, &rows.units[state])))
@@ -270,10 +260,13 @@ fn by_programs(
         let mut ends = cone.ends();
         let range = |&entry: &u32| {
             progress.advance(1)?;
-            let [least, greatest] = ends.range(
-                [entry as usize, region.twin(entry as usize)],
-                &progress.quiet,
-            )?;
+            let (rows, entry) = (&region.rows, entry as usize);
+            let state = state_of(region, entry as u32);
+            let outer = rows
+                .extremes(state, entry, &rows.sums(state))
+                .map(|end| ratio(&end, &rows.units[state]));
+            let [least, greatest] =
+                ends.range([entry, region.twin(entry)], outer, &progress.quiet)?;
             Ok([least.min(greatest), greatest].map(|end| end.clamp(0.0, 1.0)))
         };
         entries.iter().map(range).collect()

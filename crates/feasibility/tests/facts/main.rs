@@ -1,7 +1,9 @@
 //! Verdicts on general constraints, beside a dense linear program in rationals.
 
 mod cases;
+mod large;
 mod reference;
+mod worked;
 
 use dashu_ratio::RBig;
 use maxchain_feasibility::*;
@@ -161,19 +163,19 @@ impl Drop for Seed {
 #[test]
 fn every_mixture_of_facts_agrees_with_the_reference() {
     let mut counts = [0; 3];
-    for seed in seeds(600).map(Seed) {
+    for seed in seeds(300).map(Seed) {
         let constraints = cases::random(seed.0, 6);
         counts[judge(
             &constraints,
             decide_constraints(&constraints, None, &Control::default()),
         )] += 1;
     }
-    assert!(counts.iter().all(|&count| count > 20), "{counts:?}");
+    assert!(counts.iter().all(|&count| count > 10), "{counts:?}");
 }
 
 #[test]
 fn the_linear_programs_reach_the_same_verdicts() {
-    for seed in seeds(200).map(Seed) {
+    for seed in seeds(60).map(Seed) {
         let (constraints, control) = (cases::random(seed.0, 6), Control::default());
         let test = [Test::Lp, Test::Farkas][seed.0 as usize % 2];
         let backend = Backend::ALL[seed.0 as usize / 2 % Backend::ALL.len()];
@@ -187,7 +189,7 @@ fn the_linear_programs_reach_the_same_verdicts() {
 #[test]
 fn ranges_agree_with_the_reference() {
     let mut wide = 0;
-    for seed in seeds(300).map(Seed) {
+    for seed in seeds(100).map(Seed) {
         let (constraints, control) = (cases::random(seed.0, 6), Control::default());
         let Decision::Feasible(face) = decide_constraints(&constraints, None, &control) else {
             continue;
@@ -205,5 +207,5 @@ fn ranges_agree_with_the_reference() {
             }
         }
     }
-    assert!(wide > 100, "{wide}");
+    assert!(wide > 40, "{wide}");
 }

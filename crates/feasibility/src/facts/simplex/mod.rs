@@ -5,7 +5,7 @@ mod face;
 mod program;
 
 use maxchain_model::Relation;
-use maxchain_numerics::exact::{IBig, ratio};
+use maxchain_numerics::exact::{IBig, bit_length, ratio};
 use maxchain_numerics::{Control, Stop};
 
 use basis::{Budget, Line, too_large};
@@ -16,13 +16,26 @@ use super::{Attainable, Conflict, Decision, Proof, checked_face, farkas, refused
 
 /// The inverse of the basis is dense, so it has the square of this many entries.
 const MOST_ROWS: usize = 600;
-/// The most arithmetic that one verdict may take, in products of machine words: about a second's.
-const MOST_WORK: usize = 200_000_000;
+/// The most arithmetic that one verdict may take, in products of machine words: under a second's.
+const MOST_WORK: usize = 400_000_000;
+/// A sparse problem may take this many times less work than is feared.
+const SPARSITY: usize = 8;
 
 /// Whether the method has a fair chance of ending within its budget.
 pub(crate) fn is_affordable(region: &Region) -> bool {
     let rows = region.states() + region.positive_weights().count() + region.means.len();
-    rows <= MOST_ROWS && rows * region.rows.moves.len() <= MOST_WORK / 16
+    if rows > MOST_ROWS || rows * region.rows.moves.len() > MOST_WORK / 16 {
+        return false;
+    }
+    // The numbers of the inverse grow with the bounds of each row, and with the costs of each mean.
+    let of_rows: usize = region
+        .rows
+        .units
+        .iter()
+        .map(|unit| bit_length(unit) - 1)
+        .sum();
+    let words = 3 + (of_rows + region.means.len() * bit_length(&region.cost_unit)) / 128;
+    rows.pow(3).saturating_mul(words * words) / 2 <= SPARSITY * MOST_WORK
 }
 
 /// `region` must be as it was made. Too large if the budget runs out.
