@@ -97,60 +97,63 @@ pub fn of_constraints(
     control: &Control,
 ) -> Result<Ranges, Stop> {
     let (region, progress) = (&Region::new(constraints)?, &Progress::new(control));
-    let state_of = |entry: u32| state_of(region, entry);
     let mut ends = from_rows(region, entries)?;
-    let mut is_exact = true;
-    // Fills in the ends that are still missing, and that `takes` the state of, in order of entry.
-    let mut fill =
-        |takes: &dyn Fn(usize) -> bool,
-         find: &mut dyn FnMut(&[u32]) -> Result<Vec<[f64; 2]>, Stop>| {
-            let missing =
-                (0..entries.len()).filter(|&at| ends[at].is_none() && takes(state_of(entries[at])));
-            let mut missing: Vec<usize> = missing.collect();
-            missing.sort_by_key(|&at| entries[at]);
-            if !missing.is_empty() {
-                let found = find(&missing.iter().map(|&at| entries[at]).collect::<Vec<_>>())?;
-                missing
-                    .into_iter()
-                    .zip(found)
-                    .for_each(|(at, found)| ends[at] = Some(found));
-            }
-            Ok::<_, Stop>(())
-        };
-    if is_circulation(region) && constraints.kernel.reverse.is_none() {
-        let is_hard = |state: usize| region.weights[state].is_some();
-        fill(&is_hard, &mut |entries| {
-            by_circulation(region, hint.unwrap_or_default(), entries, progress)
-        })?;
+    let mut missing: Vec<usize> = (0..entries.len())
+        .filter(|&at| ends[at].is_none())
+        .collect();
+    missing.sort_by_key(|&at| entries[at]);
+    let is_network = is_circulation(region) && constraints.kernel.reverse.is_none();
+    let is_routed =
+        |&at: &usize| is_network && region.weights[state_of(region, entries[at])].is_some();
+    let (routed, rest): (Vec<_>, Vec<_>) = missing.into_iter().partition(is_routed);
+    let picked = |places: &[usize]| places.iter().map(|&at| entries[at]).collect::<Vec<_>>();
+    let (mut found, mut is_exact) = (Vec::new(), true);
+    if !routed.is_empty() {
+        found = by_circulation(region, hint.unwrap_or_default(), &picked(&routed), progress)?;
     }
-    fill(&|_| true, &mut |entries| {
-        let exactly = || {
-            in_jobs(entries, |entries| {
-                let rows = entries.chunk_by(|&a, &b| state_of(a) == state_of(b));
-                let row = |row: &[u32]| {
-                    progress.advance(row.len())?;
-                    simplex::ranges(region, state_of(row[0]), row, control)
-                };
-                Ok(rows.map(row).collect::<Result<Vec<_>, Stop>>()?.concat())
-            })
-        };
-        if region.states() <= EXACT_STATES {
-            match exactly() {
-                Err(Stop::TooLarge(_)) => {}
-                found => return found,
-            }
-        }
-        let found = by_programs(region, entries, progress);
-        is_exact = found.is_err();
-        match found {
-            Err(Stop::Stalled(_)) if simplex::is_affordable(region) => exactly(),
-            found => found,
-        }
-    })?;
+    if !rest.is_empty() {
+        let others = by_any_program(region, &picked(&rest), progress)?;
+        found.extend(others.ends);
+        is_exact = others.is_exact;
+    }
+    for (at, found) in routed.into_iter().chain(rest).zip(found) {
+        ends[at] = Some(found);
+    }
     Ok(Ranges {
         ends: ends.into_iter().flatten().collect(),
         is_exact,
     })
+}
+
+/// Exact arithmetic and floating point, each where the other fails.
+fn by_any_program(region: &Region, entries: &[u32], progress: &Progress) -> Result<Ranges, Stop> {
+    let exactly = || {
+        let ends = in_jobs(entries, |entries| {
+            let rows = entries.chunk_by(|&a, &b| state_of(region, a) == state_of(region, b));
+            let row = |row: &[u32]| {
+                progress.advance(row.len())?;
+                simplex::ranges(region, state_of(region, row[0]), row, progress.control)
+            };
+            Ok(rows.map(row).collect::<Result<Vec<_>, Stop>>()?.concat())
+        });
+        ends.map(|ends| Ranges {
+            ends,
+            is_exact: true,
+        })
+    };
+    if region.states() <= EXACT_STATES {
+        match exactly() {
+            Err(Stop::TooLarge(_)) => {}
+            found => return found,
+        }
+    }
+    match by_programs(region, entries, progress) {
+        Err(Stop::Stalled(_)) if simplex::is_affordable(region) => exactly(),
+        found => found.map(|ends| Ranges {
+            ends,
+            is_exact: false,
+        }),
+    }
 }
 
 fn state_of(region: &Region, entry: u32) -> usize {

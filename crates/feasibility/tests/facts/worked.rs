@@ -29,10 +29,10 @@ fn bound(entry: u32, least: Number, greatest: Number) -> Bound {
     }
 }
 
-fn decided(constraints: &Constraints) -> Result<Face, Conflict> {
+fn decided(constraints: &Constraints) -> Result<Face, Box<Conflict>> {
     match decide_constraints(constraints, None, &Control::default()) {
         Decision::Feasible(face) => Ok(face),
-        Decision::Infeasible(conflict) => Err(conflict),
+        Decision::Infeasible(conflict) => Err(conflict.into()),
         other => panic!("{other:?}"),
     }
 }
