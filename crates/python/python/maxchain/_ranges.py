@@ -82,10 +82,11 @@ def ranges(
     (0.0, 0.25)
     """
     stated, states = _problems.problem(graph, stationary, problem)
-    asked = None if moves is None else [(states.position(a), states.position(b)) for a, b in moves]
+    onto = states.destinations
+    asked = None if moves is None else [(states.position(a), onto.position(b)) for a, b in moves]
     answer, fields = _core.ranges(stated, asked, _core.Options(time_limit, threads))
     result = _decided(answer, states)
     if not result:
         raise Infeasible(result)
     ends = zip(fields.pop("rows").tolist(), fields.pop("columns").tolist(), strict=True)
-    return Ranges(result, [(states.labels[a], states.labels[b]) for a, b in ends], **fields)
+    return Ranges(result, [(states.labels[a], onto.labels[b]) for a, b in ends], **fields)
