@@ -19,7 +19,7 @@ use crate::conditions::{Data, LinearSolver, Live};
 use crate::precision::{Attempt, Task};
 use crate::start::damped;
 use crate::trace::Trace;
-use crate::{Claim, Outcome, Settings, Solution, Solved, rivals};
+use crate::{Claim, Method, Outcome, Settings, Solution, Solved, conic, rivals};
 
 /// Up to this many moves, an exact linear program costs about as much as the solve.
 const FEW_MOVES: usize = 200;
@@ -124,7 +124,8 @@ impl<'a> Run<'a> {
         let is_always_feasible = stated.means.is_empty() && !stated.targets.iter().any(is_hard);
         let is_network = stated.means.is_empty() && stated.total.is_none();
         let mut unsettled: Option<Solution> = None;
-        if is_always_feasible || !is_network && stated.moves.len() > FEW_MOVES {
+        let is_conic = self.settings.method == Method::Conic && !self.judges_first;
+        if !is_conic && (is_always_feasible || !is_network && stated.moves.len() > FEW_MOVES) {
             let live = Live::new(stated);
             let task = Task {
                 stated,
@@ -173,6 +174,14 @@ impl<'a> Run<'a> {
             live: &live,
             tolerance,
         };
+        if is_conic {
+            self.method = Method::Conic.name();
+            return Ok(outcome(
+                conic::solve(&task, &mut self.trace)?,
+                is_exact,
+                rounded,
+            ));
+        }
         let first = self.in_f64(&task)?;
         Ok(outcome(
             task.refine(first, &mut self.trace),
@@ -275,7 +284,7 @@ fn outcome(last: Attempt<f64>, is_exact: bool, rounded: bool) -> Outcome {
         (None, None) => Outcome::Optimal(solution),
         (None, Some(flaw)) => Outcome::Stopped {
             why: stop.unwrap_or_else(|| {
-                Stop::Stalled(format!("the checker refused Newton's answer: {flaw}"))
+                Stop::Stalled(format!("the checker refused the answer: {flaw}"))
             }),
             last: Some(solution),
         },

@@ -4,10 +4,13 @@ use maxchain_model::Transport;
 use maxchain_numerics::parallel::{tabulate, zeros};
 use maxchain_numerics::{Wide, pairwise_sum, pick};
 
+/// Nearer to underflow, an entry or a share of the weight would start to lose its digits.
+pub(crate) const LEAST_ENTRY: f64 = 1e-305;
+
 /// One positive factor for each column. Logarithms would lose a digit each time they grew tenfold,
 /// and on a long one-way ring log β reaches millions.
 #[derive(Clone, Debug)]
-pub(crate) struct Beta(Vec<Wide>);
+pub(crate) struct Beta(pub Vec<Wide>);
 
 impl Beta {
     /// From finite positive values.
@@ -100,8 +103,7 @@ impl Beta {
                             .zip(moves.range(row))
                             .for_each(|(p, entry)| {
                                 *p = match (term(entry) / top).to_f64() {
-                                    // Nearer to underflow, an entry would start to lose its digits.
-                                    ratio if ratio < 1e-305 => 0.0,
+                                    ratio if ratio < LEAST_ENTRY => 0.0,
                                     ratio => ratio,
                                 }
                             });

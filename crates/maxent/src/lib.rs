@@ -12,6 +12,7 @@ mod conditions;
 mod conic;
 mod factors;
 mod handover;
+mod leaves;
 mod newton;
 mod outcome;
 mod precision;

@@ -1,17 +1,21 @@
 //! A scaling problem on some rows, columns and moves of another.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use maxchain_model::{Transport, Weights};
 use maxchain_numerics::{Pattern, pick};
 
 use crate::beta::Beta;
+use crate::leaves::Core;
 
 /// The part of a problem that a solver sees.
 pub(crate) struct Restriction {
-    pub transport: Transport,
+    transport: Transport,
     /// `None` if nothing was removed or reordered.
     origin: Option<Origin>,
+    /// What is left of `transport`, if its leaves were peeled off.
+    core: Option<Core>,
 }
 
 /// Where the part's columns and moves are in the whole.
@@ -29,6 +33,7 @@ impl Restriction {
             return Self {
                 transport: whole.clone(),
                 origin: None,
+                core: None,
             };
         }
         let positive = |weights: &Weights| {
@@ -76,6 +81,7 @@ impl Restriction {
         );
         Self {
             transport,
+            core: None,
             origin: Some(Origin {
                 whole_cols: whole.demand().len(),
                 cols,
@@ -84,33 +90,48 @@ impl Restriction {
         }
     }
 
+    /// Without its leaves too, where that pays.
+    pub fn peeled(self) -> Self {
+        let core = Core::of(&self.transport);
+        Self { core, ..self }
+    }
+
+    pub fn is_peeled(&self) -> bool {
+        self.core.is_some()
+    }
+
+    /// The problem to solve.
+    pub fn transport(&self) -> &Transport {
+        self.core
+            .as_ref()
+            .map_or(&self.transport, |core| &core.transport)
+    }
+
     /// β of the whole, on the part's columns.
     pub fn restrict(&self, beta: Beta) -> Beta {
-        self.origin
-            .as_ref()
-            .map(|origin| beta.select(&origin.cols))
-            .unwrap_or(beta)
+        let of_origin = self.origin.iter().map(|origin| &origin.cols);
+        let selections = of_origin.chain(self.core.iter().map(|core| &core.cols));
+        selections.fold(beta, |beta, cols| beta.select(cols))
     }
 
     /// β of the part, on the whole's columns.
-    pub fn extend(&self, beta: Beta) -> Beta {
-        self.origin
-            .as_ref()
-            .map(|origin| beta.scatter(&origin.cols, origin.whole_cols))
-            .unwrap_or(beta)
-    }
-
-    /// log β of the part, on the whole's columns.
-    pub fn whole_logs(&self, beta: &Beta) -> Vec<f64> {
-        self.origin.as_ref().map_or_else(
-            || beta.logs(),
-            |origin| beta.scatter(&origin.cols, origin.whole_cols).logs(),
-        )
+    pub fn extend<'a>(&self, beta: &'a Beta) -> Cow<'a, Beta> {
+        let unpeeled = match &self.core {
+            Some(core) => Cow::Owned(core.extend(&self.transport, beta)),
+            None => Cow::Borrowed(beta),
+        };
+        match &self.origin {
+            Some(origin) => Cow::Owned(unpeeled.scatter(&origin.cols, origin.whole_cols)),
+            None => unpeeled,
+        }
     }
 
     /// The rows of the `whole` under the part's β: 0 on removed moves, uniform at weight 0.
     pub fn whole_rows(&self, whole: &Transport, beta: &Beta) -> Vec<f64> {
-        let probabilities = beta.rows(&self.transport);
+        let probabilities = match &self.core {
+            Some(core) => core.rows(&self.transport, beta),
+            None => beta.rows(&self.transport),
+        };
         let Some(origin) = &self.origin else {
             return probabilities;
         };

@@ -4,16 +4,13 @@ use maxchain_feasibility::{Feasible, Verdict, check_flow, decide, repair};
 use maxchain_model::Transport;
 use maxchain_numerics::{Sparse, Stop};
 
-use crate::beta::Beta;
+use crate::beta::{Beta, LEAST_ENTRY};
 use crate::check::assess_rows;
 use crate::handover::Handover;
 use crate::restriction::Restriction;
 use crate::stages::{AFTER_VERDICT, BEFORE_VERDICT, Search, Stage};
 use crate::trace::Trace;
 use crate::{Method, Outcome, Settings, Solution, Solved, alpha_beta, conic};
-
-/// The least share of the total weight for which the entries that matter still fit an `f64`.
-const LEAST_SHARE: f64 = 1e-305;
 
 /// Finds the solution of `transport` nearest to its kernel, or proves that there is none.
 ///
@@ -64,9 +61,13 @@ impl Run<'_> {
     fn solve(&mut self, whole: &Transport) -> Result<Outcome, Stop> {
         self.settings.control.check()?;
         let live = Restriction::live(whole, &[]);
-        let is_representable = [live.transport.supply(), live.transport.demand()]
+        let is_representable = [live.transport().supply(), live.transport().demand()]
             .iter()
-            .all(|weights| weights.least_share() >= LEAST_SHARE);
+            .all(|weights| weights.least_share() >= LEAST_ENTRY);
+        let has_stages =
+            is_representable && matches!(self.settings.method, Method::Auto | Method::Newton);
+        let peel = |part: Restriction| if has_stages { part.peeled() } else { part };
+        let live = peel(live);
         let warm = self.settings.warm_start.as_deref().filter(|logs| {
             logs.len() == whole.demand().len() && logs.iter().all(|log| log.is_finite())
         });
@@ -77,7 +78,7 @@ impl Run<'_> {
             feasible: None,
         };
         let mut hint = None;
-        if is_representable && matches!(self.settings.method, Method::Auto | Method::Newton) {
+        if has_stages {
             match self.run_stages(BEFORE_VERDICT, &mut search, task) {
                 Ok(solution) => return Ok(Outcome::Optimal(solution)),
                 Err(Handover::Stopped(why)) => return Err(why),
@@ -99,8 +100,9 @@ impl Run<'_> {
         (task.whole, task.feasible) = (&raised, Some(&feasible));
         let mut search = search;
         if feasible.rounded || !feasible.forced_zeros.is_empty() {
-            task.part = free.get_or_init(|| Restriction::live(&raised, &feasible.forced_zeros));
-            search = self.search(task.part, Some(live.extend(search.beta().clone())));
+            task.part =
+                free.get_or_init(|| peel(Restriction::live(&raised, &feasible.forced_zeros)));
+            search = self.search(task.part, Some(live.extend(search.beta()).into_owned()));
         }
         search.is_interior = true;
         let ending = match self.settings.method {
@@ -126,7 +128,7 @@ impl Run<'_> {
     fn search<'p>(&self, part: &'p Restriction, start: Option<Beta>) -> Search<'p> {
         let start = start.map(|beta| part.restrict(beta));
         let is_auto = self.settings.method == Method::Auto;
-        Search::new(&part.transport, start, self.settings.tolerance(), is_auto)
+        Search::new(part.transport(), start, self.settings.tolerance(), is_auto)
     }
 
     /// The first answer of the `stages` that the checker accepts, or the last one's reason.
@@ -137,8 +139,11 @@ impl Run<'_> {
         task: Task,
     ) -> Result<Solution, Handover> {
         let is_auto = self.settings.method == Method::Auto;
-        let is_wanted =
-            |stage: &&Stage| is_auto || !matches!(stage, Stage::ClosedForm | Stage::Symmetric);
+        let is_wanted = |stage: &&Stage| match stage {
+            Stage::ClosedForm => is_auto && !task.part.is_peeled(),
+            Stage::Symmetric => is_auto,
+            _ => true,
+        };
         let mut reason = Handover::NoClosedForm;
         for &stage in stages.iter().filter(is_wanted) {
             reason = match search.run(stage, &mut self.trace) {
@@ -148,6 +153,7 @@ impl Run<'_> {
                         Handover::Refused(assessment.flaw.unwrap_or_default())
                     }
                     solution => {
+                        log::debug!("{stage:?} is right to {:.1e}", solution.assessment.error);
                         self.method = if is_auto { stage.name() } else { self.method };
                         return Ok(solution);
                     }
@@ -180,7 +186,7 @@ impl Run<'_> {
 
     /// The iteration only sees the residual, so it goes on to smaller ones while the checker objects.
     fn alpha_beta(&mut self, start: &Beta, task: Task) -> Ending {
-        let transport = &task.part.transport;
+        let transport = task.part.transport();
         let warm = start
             .values()
             .filter(|_| self.settings.warm_start.is_some());
@@ -198,13 +204,10 @@ impl Run<'_> {
 
     fn conic(&mut self, task: Task) -> Ending {
         let tolerance = self.settings.tolerance();
-        let (log_beta, ended) = conic::log_beta(&task.part.transport, tolerance, &mut self.trace);
+        let (log_beta, ended) = conic::log_beta(task.part.transport(), tolerance, &mut self.trace);
         match log_beta.filter(|logs| logs.iter().all(|log| log.is_finite())) {
             Some(logs) => self.conclude(self.judge(task, &Beta::from_logs(&logs)), ended),
-            None => {
-                let diverged = Stop::Stalled("Clarabel's iterates diverged".into());
-                Err((ended.err().unwrap_or(diverged), None))
-            }
+            None => Err((ended.err().unwrap_or_else(conic::diverged), None)),
         }
     }
 
@@ -221,7 +224,7 @@ impl Run<'_> {
     /// The matrix of a part's β, as the checker sees it.
     fn judge(&self, task: Task, beta: &Beta) -> Solution {
         let probabilities = task.part.whole_rows(task.whole, beta);
-        let log_beta = task.part.whole_logs(beta);
+        let log_beta = task.part.extend(beta).logs();
         let assessment = assess_rows(
             task.whole,
             &probabilities,

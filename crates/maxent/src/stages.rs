@@ -13,6 +13,7 @@ use crate::newton::matrix_free::{self, MatrixFree};
 use crate::newton::minimise;
 use crate::newton::primal_dual::{self, PrimalDual};
 use crate::newton::safeguarded::Safeguarded;
+use crate::settings::ERROR_FACTOR;
 use crate::start;
 use crate::trace::Trace;
 
@@ -162,18 +163,30 @@ impl<'a> Search<'a> {
     fn matrix_free(&mut self, trace: &mut Trace) -> Result<(), Handover> {
         let start = match &self.products {
             None if self.is_verdict_free() => Err(Handover::VerdictIsFree),
-            Some((layout, _)) if layout.kernel.shape == Shape::Thin => Err(Handover::ThinGraph),
+            // Before the verdict these steps are worth trying on any graph that is not small.
+            Some((layout, _))
+                if layout.kernel.shape == Shape::Thin
+                    && (self.is_interior || layout.kernel.layers.is_none()) =>
+            {
+                Err(Handover::ThinGraph)
+            }
             Some((layout, _)) if !self.is_interior && layout.has_tight_state() => {
                 Err(Handover::TightState)
             }
             _ => self.values(),
         }?;
         let (layout, laplacian) = self.products.as_mut().ok_or(Handover::OutOfRange)?;
-        // With less to spare, the residuals of many states can add up to too much across a cut.
-        let goal = match self.was_refused {
-            false => 0.1 * self.tolerance,
-            true => (1e-3 * self.tolerance).max(2.0 * matrix_free::NOISE),
+        // The residuals of many states add up across a cut, and on a map along its long paths.
+        let margin = match layout.kernel.shape {
+            Shape::Expander => 0.1,
+            _ => (ERROR_FACTOR / start.len() as f64).min(0.1),
         };
+        let margin = if self.was_refused {
+            0.01 * margin
+        } else {
+            margin
+        };
+        let goal = (margin * self.tolerance).max(2.0 * matrix_free::NOISE);
         let start = layout.factors(layout.enter(&start));
         let mut step = MatrixFree::new(layout, laplacian, start, self.is_interior);
         let ended = minimise(&mut step, goal, trace);

@@ -25,6 +25,8 @@ pub struct Layers {
     pub order: Vec<u32>,
     /// What the layers show.
     pub shape: Shape,
+    /// The number of layers over their mean width, or 1 if that is less.
+    pub elongation: f64,
 }
 
 impl Layers {
@@ -34,7 +36,11 @@ impl Layers {
         if spreads_at_once(pattern) {
             let order = (0..(pattern.rows() + pattern.cols()) as u32).collect();
             let shape = Shape::Expander;
-            return Self { order, shape };
+            return Self {
+                order,
+                shape,
+                elongation: 1.0,
+            };
         }
         let (rows, backward) = (pattern.rows(), pattern.transpose());
         let nodes = rows + pattern.cols();
@@ -85,7 +91,12 @@ impl Layers {
         } else {
             Shape::Map
         };
-        Self { order, shape }
+        let elongation = ((depth as f64).powi(2) / nodes as f64).max(1.0);
+        Self {
+            order,
+            shape,
+            elongation,
+        }
     }
 
     /// The rows and the columns in about this order, but in runs of equal length, which make the

@@ -179,7 +179,7 @@ impl Pattern {
     }
 
     /// The number of entries in each column.
-    pub(crate) fn column_lengths(&self) -> Vec<u32> {
+    pub fn column_lengths(&self) -> Vec<u32> {
         let mut lengths = vec![0; self.cols];
         self.indices
             .iter()

@@ -58,12 +58,7 @@ fn along(forest: &Forest, flow: RowFlow, sums: Sums, most_error: f64) -> Repair 
     }
     let changes = found.relative_sizes(flow, forest);
     let mut rate: f64 = changes.iter().sum();
-    if rate > 0.1 * most_error || log::log_enabled!(log::Level::Debug) {
-        log::debug!(
-            "sum {rate:.1e} energy {:.1e} max {:.1e}",
-            by_energy(forest, &changes, flow.nodes()),
-            greatest_magnitude(changes.iter().copied())
-        );
+    if rate > 0.1 * most_error {
         rate = rate.min(by_energy(forest, &changes, flow.nodes()));
     }
     let stays_positive = found

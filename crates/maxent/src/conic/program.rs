@@ -91,7 +91,7 @@ impl Program {
         line
     }
 
-    /// `read` gives a point's miss and what it stands for. Returns the reading of least miss; one of
+    /// `read` gives a point's residual and what it stands for. Returns the best reading; a residual of
     /// at most 1 ends the search. `moves` links the variables.
     pub fn solve<T>(
         self,

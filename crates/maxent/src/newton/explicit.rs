@@ -37,8 +37,8 @@ impl ExplicitFlow {
             let (rows, cols) = layers.renumber(moves);
             Restriction::reordered(transport, &rows, cols)
         };
-        let laplacian = BipartiteLaplacian::with_layers(local.transport.moves(), &layers);
-        let sums = local.transport.sums();
+        let laplacian = BipartiteLaplacian::with_layers(local.transport().moves(), &layers);
+        let sums = local.transport().sums();
         let mut flow = Self {
             beta: local.restrict(beta),
             supply: sums.lifted_rows(),
@@ -53,11 +53,11 @@ impl ExplicitFlow {
 
     /// β, in the problem's own order.
     pub fn beta(&self) -> Beta {
-        self.local.extend(self.beta.clone())
+        self.local.extend(&self.beta).into_owned()
     }
 
     pub(super) fn transport(&self) -> &Transport {
-        &self.local.transport
+        self.local.transport()
     }
 
     pub(super) fn rows(&self) -> RowFlow<'_> {
@@ -97,7 +97,7 @@ impl ExplicitFlow {
 
     fn refresh(&mut self) {
         self.beta
-            .fill_rows(&self.local.transport, &mut self.probabilities);
+            .fill_rows(self.local.transport(), &mut self.probabilities);
         self.inflow = self.rows().column_sums();
     }
 }

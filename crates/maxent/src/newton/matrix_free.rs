@@ -55,7 +55,7 @@ impl<'a> MatrixFree<'a> {
             layout,
             laplacian,
             is_interior,
-            trust_radius: 2.0 * LEAST_RADIUS,
+            trust_radius: 2.0 * LEAST_RADIUS * elongation(layout),
             best: (start.beta.clone(), start.residual),
             current: start,
         }
@@ -74,6 +74,15 @@ impl<'a> MatrixFree<'a> {
         let logs: f64 = rows.map(|rows| rows.map(of_row).sum::<f64>()).iter().sum();
         logs - length * dot(demand, change)
     }
+}
+
+/// The potential needed to drive a flow from end to end, and so the trust radius, grows with this.
+fn elongation(layout: &Layout) -> f64 {
+    layout
+        .kernel
+        .layers
+        .as_ref()
+        .map_or(1.0, |layers| layers.elongation)
 }
 
 impl Step for MatrixFree<'_> {
@@ -95,11 +104,12 @@ impl Step for MatrixFree<'_> {
 
     /// A flow that is forced to zero falls by a factor e at each step, which must count as slow.
     fn patience(&self, steps: usize, least: f64) -> Patience {
-        let is_watched = steps >= FREE_STEPS && (least < NEAR || !self.is_interior);
-        Patience {
-            factor: 0.04,
-            steps: if is_watched { 3 } else { Self::MOST_STEPS },
-        }
+        let (factor, steps) = match least < NEAR || !self.is_interior {
+            _ if steps < FREE_STEPS => (1.0, FREE_STEPS),
+            true => (0.04, 3),
+            false => (0.1, FREE_STEPS),
+        };
+        Patience { factor, steps }
     }
 
     fn direction(&mut self, forcing: f64, control: &Control) -> Result<Direction, Handover> {
@@ -149,7 +159,8 @@ impl Step for MatrixFree<'_> {
             return Err(Handover::NoDescent);
         }
         let growth = if length == 1.0 { 1.3 } else { length };
-        self.trust_radius = (self.trust_radius * growth).clamp(LEAST_RADIUS, MOST_RADIUS);
+        let most = MOST_RADIUS * elongation(self.layout);
+        self.trust_radius = (self.trust_radius * growth).clamp(LEAST_RADIUS, most);
         if self.current.residual > FAR
             && let Some(beta) = self.layout.swept(&self.current)
         {

@@ -20,6 +20,9 @@ const PROGRESS: f64 = 0.7;
 const WILD_LENGTH: f64 = 0.01;
 /// Above this residual the iterate is far from the answer.
 const FAR: f64 = 1e-4;
+/// Conjugate gradients take their step lengths from the heavy states, and can go astray on many
+/// that have less than this share of the weight.
+const UNSEEN: f64 = 1e-24;
 /// A correction this small beside its link is rounding, and is left out of the gradient.
 const NOISE: f64 = 1e-14;
 
@@ -186,6 +189,8 @@ impl Step for Safeguarded<'_> {
         }
         if length >= WILD_LENGTH {
             self.heavy_first &= self.all_heavy && length == 1.0;
+        } else if self.flow.transport().demand().least_share() < UNSEEN && self.strengthen() {
+            log::debug!("the step may have been wild only because it was inexact");
         } else if is_far && self.gives_way {
             return Err(Handover::WildStep);
         } else {

@@ -12,6 +12,9 @@ use crate::factors::is_usable;
 use crate::handover::Handover;
 use crate::trace::Trace;
 
+/// What a Newton solve costs, in these sweeps.
+const PATIENCE: usize = 200;
+
 /// Solves x·(L·x) = π̂ for a [symmetric](Transport::is_symmetric) problem, whose flow is x(d) x(e).
 pub(crate) fn symmetric(
     transport: &Transport,
@@ -21,11 +24,12 @@ pub(crate) fn symmetric(
 ) -> Result<(), Handover> {
     let (kernel, mut pace) = (
         Kernel::new(transport.moves(), None),
-        Pace::new(goal, 20, 200),
+        Pace::new(goal, 20, PATIENCE),
     );
     let weights = transport.demand().shares();
     let inverse = tabulate(x.len(), 2, |state| weights[state].recip());
     let (mut next, mut velocity) = (zeros(x.len()), zeros(x.len()));
+    let may_stay = std::cell::LazyCell::new(|| transport.moves().has_diagonal());
     let mut is_near = false;
     loop {
         let current = x.as_slice();
@@ -44,7 +48,11 @@ pub(crate) fn symmetric(
         );
         let residual = greatest_magnitude(residuals.into_iter());
         trace.step("symmetric", residual)?;
-        let ending = pace.ending(residual);
+        is_near = residual < 0.05;
+        // With loops the sweeps speed up once a steep slope in the weights has been crossed.
+        let ending = pace.ending(residual).filter(|ending| {
+            ending.is_ok() || is_near || pace.residuals.len() >= PATIENCE || !*may_stay
+        });
         if residual.is_infinite() || ending.is_some() && !is_usable(x) {
             *x = weights.to_vec();
             return Err(Handover::OutOfRange);
@@ -52,7 +60,6 @@ pub(crate) fn symmetric(
         if let Some(ending) = ending {
             return ending;
         }
-        is_near = residual < 0.05;
         std::mem::swap(x, &mut next);
     }
 }

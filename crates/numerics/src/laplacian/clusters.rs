@@ -24,12 +24,12 @@ struct Level {
 }
 
 impl Clusters {
-    /// For `flow`, whose columns are tied to zero by `leaks`.
-    pub fn new(flow: RowFlow, leaks: &[f64]) -> Self {
+    /// For `flow`, whose columns are tied to zero by `regularisation`.
+    pub fn new(flow: RowFlow, regularisation: &[f64]) -> Self {
         let rows = flow.pattern.rows();
         let ends = |(row, col, amount)| ([row as u32, (rows + col) as u32], amount);
         let mut crossing: Vec<([u32; 2], f64)> = flow.entries().map(ends).collect();
-        let (mut levels, mut leaks) = (Vec::new(), leaks.to_vec());
+        let (mut levels, mut regularisation) = (Vec::new(), regularisation.to_vec());
         for mut clusters in Forest::heaviest(flow).levels {
             let mut cuts = vec![0.0; clusters.count];
             crossing.retain_mut(|(ends, amount)| {
@@ -42,17 +42,17 @@ impl Clusters {
             let of = clusters
                 .of
                 .split_off(if levels.is_empty() { rows } else { 0 });
-            leaks = totals(&of, &leaks, clusters.count);
-            let invert = |(cut, leak): (&f64, &f64)| {
+            regularisation = totals(&of, &regularisation, clusters.count);
+            let invert = |(cut, tie): (&f64, &f64)| {
                 if cut.is_normal() {
-                    (cut + leak).recip()
+                    (cut + tie).recip()
                 } else {
                     0.0
                 }
             };
             levels.push(Level {
                 of,
-                inverse: cuts.iter().zip(&leaks).map(invert).collect(),
+                inverse: cuts.iter().zip(&regularisation).map(invert).collect(),
                 values: Vec::new(),
             });
         }

@@ -1,4 +1,5 @@
-//! Preconditioned conjugate gradients on the Schur complement H = diag(Jᵗ·1) − Jᵗ·P.
+//! Preconditioned conjugate gradients (Hestenes and Stiefel 1952) on the Schur complement
+//! H = diag(Jᵗ·1) − Jᵗ·P.
 
 use std::ops::Range;
 
@@ -14,19 +15,19 @@ pub(super) trait Correction: Sync {
     fn add_to(&self, cols: Range<usize>, out: &mut [f64]);
 }
 
-/// H·y = `wanted`.
+/// H·y = `rhs`.
 pub(super) struct System<'a> {
     pub diagonal: &'a [f64],
-    pub wanted: &'a [f64],
+    pub rhs: &'a [f64],
     /// The factor by which the error must fall, in the energy norm.
-    pub accuracy: f64,
+    pub forcing: f64,
     /// Whether it must also fall in each column. The energy norm cannot see light ones.
     pub in_each_column: bool,
     pub control: &'a Control,
 }
 
 impl System<'_> {
-    /// The solution, and whether it reached the accuracy within `patience` iterations.
+    /// The solution, and whether it met the forcing term within `patience` iterations.
     /// `multiply(y, image)` must set `image` to H·y and return yᵗ·H·y.
     pub fn solve(
         &self,
@@ -34,7 +35,7 @@ impl System<'_> {
         corrections: &mut [&mut dyn Correction],
         patience: usize,
     ) -> Result<(Vec<f64>, bool), Stop> {
-        let n = self.wanted.len();
+        let n = self.rhs.len();
         let cols = Blocks::even(n, 2 * n);
         let invert = |&entry: &f64| {
             if entry.is_normal() {
@@ -44,7 +45,7 @@ impl System<'_> {
             }
         };
         let inverse = tabulate(n, 2, |col| invert(&self.diagonal[col]));
-        let (mut y, mut residual) = (zeros(n), tabulate(n, 2, |col| self.wanted[col]));
+        let (mut y, mut residual) = (zeros(n), tabulate(n, 2, |col| self.rhs[col]));
         // Between products, `image` holds the preconditioned residual.
         let (mut direction, mut image) = (zeros(n), zeros(n));
         let (mut length, mut previous, mut goals) = (0.0, f64::INFINITY, None);
@@ -81,8 +82,8 @@ impl System<'_> {
             let error = greatest_magnitude(errors.into_iter());
             // However large the step is in one place, it must be right to a fraction of 1 elsewhere.
             let (most_energy, most_error) = *goals.get_or_insert((
-                energy * self.accuracy * self.accuracy,
-                error.min(1.0) * self.accuracy,
+                energy * self.forcing * self.forcing,
+                error.min(1.0) * self.forcing,
             ));
             if energy <= most_energy && error <= most_error {
                 log::debug!("conjugate gradients took {iteration} iterations");

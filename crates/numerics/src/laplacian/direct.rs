@@ -1,4 +1,5 @@
-//! Exact elimination that is stable however widely the flows range.
+//! Exact elimination that is stable however widely the flows range, after Grassmann, Taksar and
+//! Heyman (1985).
 //!
 //! With φ = −x on rows and y on columns, node k's equation is
 //! Σ_v W(k,v)(φ_v − φ_k) = Σ_v F(k,v) − b(k), where W is the flow on a link, F the antisymmetric
@@ -6,7 +7,7 @@
 //! neighbours by a link that carries its share of both W and F. No pivot is ever a difference, and
 //! what heavy nodes want of each other stays on their own links.
 
-use super::{DAMPING, Wanted};
+use super::{REGULARISATION, Wanted};
 use crate::elimination::{Elimination, Rule};
 use crate::{Control, Pattern, RowFlow, Stop};
 
@@ -26,9 +27,9 @@ struct Conduit {
 
 struct Nodes {
     pivots: Vec<f64>,
-    wanted: Vec<f64>,
+    rhs: Vec<f64>,
     /// Each node's link to a potential of zero.
-    leaks: Vec<f64>,
+    regularisation: Vec<f64>,
 }
 
 impl Rule for Nodes {
@@ -37,8 +38,8 @@ impl Rule for Nodes {
 
     #[inline]
     fn factor(&mut self, pivot: usize, node: usize, link: Conduit) -> Conduit {
-        self.wanted[node] += link.weight * self.wanted[pivot];
-        self.leaks[node] += link.weight * self.leaks[pivot];
+        self.rhs[node] += link.weight * self.rhs[pivot];
+        self.regularisation[node] += link.weight * self.regularisation[pivot];
         Conduit {
             weight: link.weight * self.pivots[pivot],
             amount: link.amount * self.pivots[pivot],
@@ -53,7 +54,7 @@ impl Rule for Nodes {
 
     #[inline]
     fn finish(&mut self, node: usize, links: &mut [Conduit]) {
-        let pivot = self.leaks[node] + links.iter().map(|link| link.weight).sum::<f64>();
+        let pivot = self.regularisation[node] + links.iter().map(|link| link.weight).sum::<f64>();
         let inverse = if pivot.is_normal() {
             pivot.recip()
         } else {
@@ -103,7 +104,7 @@ impl Direct {
     pub fn solve(
         &mut self,
         flow: RowFlow,
-        wanted: Wanted,
+        rhs: Wanted,
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
         let (rows, position) = (flow.pattern.rows(), self.plan.position());
@@ -115,16 +116,18 @@ impl Direct {
         }
         let mut nodes = Nodes {
             pivots: vec![0.0; position.len()],
-            wanted: vec![0.0; position.len()],
-            leaks: vec![0.0; position.len()],
+            rhs: vec![0.0; position.len()],
+            regularisation: vec![0.0; position.len()],
         };
-        match wanted {
+        match rhs {
             Wanted::Columns(changes) => {
                 for ((&place, &change), inflow) in
                     position[rows..].iter().zip(changes).zip(flow.column_sums())
                 {
-                    (nodes.wanted[place as usize], nodes.leaks[place as usize]) =
-                        (change, DAMPING * inflow);
+                    (
+                        nodes.rhs[place as usize],
+                        nodes.regularisation[place as usize],
+                    ) = (change, REGULARISATION * inflow);
                 }
             }
             Wanted::Links(links, amounts) => {
@@ -138,8 +141,8 @@ impl Direct {
         }
         self.plan.run(&mut nodes, &mut self.entries, control)?;
 
-        // Without leaks the last node of each part has no pivot, and stays at 0.
-        let (later, mut potential) = (self.plan.later(), nodes.wanted);
+        // Without regularisation the last node of each part has no pivot, and stays at 0.
+        let (later, mut potential) = (self.plan.later(), nodes.rhs);
         for (node, &pivot) in nodes.pivots.iter().enumerate().rev() {
             let links = later.row(node).iter().zip(&self.entries[later.range(node)]);
             let pulled: f64 = links

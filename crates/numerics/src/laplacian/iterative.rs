@@ -1,79 +1,86 @@
 //! The iterative solver for a flow that is written out. Where changes are wanted link by link, it
 //! is as accurate on light cuts as on heavy ones.
 
+use super::aggregation::{Aggregation, TwoLevel};
 use super::clusters::Clusters;
-use super::coarse::{Coarse, KeptCoarse};
 use super::conjugate::System;
-use super::{DAMPING, Wanted, fold_rows};
+use super::{REGULARISATION, Wanted, fold_rows};
 use crate::parallel::{Blocks, sum_blocks, tabulate};
 use crate::sum::dot;
 use crate::{Control, RowFlow, Stop};
 
 /// Where changes are wanted link by link, only the rounding of the potentials themselves is left,
-/// and the [damping](DAMPING) can be this small.
-const LEAST_DAMPING: f64 = 1e-26;
+/// and the [regularisation](REGULARISATION) can be this small.
+const LEAST_REGULARISATION: f64 = 1e-26;
 
 pub(super) struct Iterative {
-    coarse: KeptCoarse,
+    two_level: TwoLevel,
 }
 
 impl Iterative {
     pub fn new(is_map: bool) -> Self {
         Self {
-            coarse: KeptCoarse::new(is_map, 200, 500),
+            two_level: TwoLevel::new(is_map, 40.0, 500),
         }
     }
 
     pub fn solve(
         &mut self,
         flow: RowFlow,
-        wanted: Wanted,
-        accuracy: f64,
+        rhs: Wanted,
+        forcing: f64,
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
         let inflow = flow.column_sums();
-        let sees_cuts = matches!(wanted, Wanted::Links(..));
-        let (wanted, leaks) = by_columns(flow, wanted, &inflow);
-        let hessian = Hessian::new(flow, leaks);
+        let sees_cuts = matches!(rhs, Wanted::Links(..));
+        let (rhs, regularisation) = by_columns(flow, rhs, &inflow);
+        let hessian = Hessian::new(flow, regularisation);
         let system = System {
             diagonal: &hessian.diagonal(),
-            wanted: &wanted,
-            accuracy,
+            rhs: &rhs,
+            forcing,
             in_each_column: sees_cuts,
             control,
         };
-        let mut clusters = sees_cuts.then(|| Clusters::new(flow, &hessian.leaks));
-        self.coarse.solve(
+        let mut clusters = sees_cuts.then(|| Clusters::new(flow, &hessian.regularisation));
+        self.two_level.solve(
             &system,
             &mut |y, image| hessian.multiply(y, image),
             clusters.as_mut(),
             flow.shares.iter().copied(),
             || {
-                Some(Coarse::new(
+                Some(Aggregation::new(
                     flow.entries(),
                     flow.weights,
                     &inflow,
-                    &hessian.leaks,
+                    &hessian.regularisation,
                 ))
             },
         )
     }
 }
 
-/// The change wanted in each column's sum, and the leak that outweighs its rounding.
-fn by_columns(flow: RowFlow, wanted: Wanted, inflow: &[f64]) -> (Vec<f64>, Vec<f64>) {
-    let leaks = |damping: f64| inflow.iter().map(|sum| sum * damping).collect::<Vec<_>>();
-    match wanted {
-        Wanted::Columns(changes) => (changes.to_vec(), leaks(DAMPING)),
+/// The change wanted in each column's sum, and the regularisation that outweighs its rounding.
+fn by_columns(flow: RowFlow, rhs: Wanted, inflow: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    let regularisation = |damping: f64| inflow.iter().map(|sum| sum * damping).collect::<Vec<_>>();
+    match rhs {
+        Wanted::Columns(changes) => (changes.to_vec(), regularisation(REGULARISATION)),
         Wanted::Links(links, amounts) => {
             let rows = flow.pattern.rows();
-            let (mut changes, mut leaks) = (vec![0.0; flow.nodes()], leaks(LEAST_DAMPING));
+            let (mut changes, mut regularisation) = (
+                vec![0.0; flow.nodes()],
+                regularisation(LEAST_REGULARISATION),
+            );
             for (link, amount) in links.iter().zip(amounts) {
                 changes[link.node as usize] += amount;
                 changes[link.parent as usize] += amount;
-                leaks[link.node.max(link.parent) as usize - rows] += DAMPING * amount.abs();
+                regularisation[link.node.max(link.parent) as usize - rows] +=
+                    REGULARISATION * amount.abs();
             }
-            (fold_rows(flow, &changes[..rows], &changes[rows..]), leaks)
+            (
+                fold_rows(flow, &changes[..rows], &changes[rows..]),
+                regularisation,
+            )
         }
     }
 }
@@ -81,14 +88,14 @@ fn by_columns(flow: RowFlow, wanted: Wanted, inflow: &[f64]) -> (Vec<f64>, Vec<f
 struct Hessian<'a> {
     flow: RowFlow<'a>,
     /// Each column's link to a potential of zero.
-    leaks: Vec<f64>,
+    regularisation: Vec<f64>,
     /// The place of each row's heaviest move. Differences are taken from it, so a row that is all
     /// but one move is not lost in rounding.
     anchors: Vec<u32>,
 }
 
 impl<'a> Hessian<'a> {
-    fn new(flow: RowFlow<'a>, leaks: Vec<f64>) -> Self {
+    fn new(flow: RowFlow<'a>, regularisation: Vec<f64>) -> Self {
         let anchors = tabulate(flow.pattern.rows(), 8, |row| {
             let shares = (0..).zip(&flow.shares[flow.pattern.range(row)]);
             let heaviest = shares.max_by_key(|(_, share)| share.to_bits());
@@ -96,7 +103,7 @@ impl<'a> Hessian<'a> {
         });
         Self {
             flow,
-            leaks,
+            regularisation,
             anchors,
         }
     }
@@ -119,11 +126,11 @@ impl<'a> Hessian<'a> {
             }
             sums
         });
-        terms.push(self.leaks.clone());
+        terms.push(self.regularisation.clone());
         sum_blocks(terms)
     }
 
-    /// Sets `image` to H·y, as Σ_d J(d, e)(y_e − the row's mean of y) with the leaks, and returns yᵗ·H·y.
+    /// Sets `image` to H·y, as Σ_d J(d, e)(y_e − the row's mean of y) with the regularisation, and returns yᵗ·H·y.
     fn multiply(&self, y: &[f64], image: &mut [f64]) -> f64 {
         let flow = self.flow;
         let blocks = flow.pattern.scatter_blocks().map(|rows| {
@@ -154,8 +161,12 @@ impl<'a> Hessian<'a> {
         let cols = Blocks::even(y.len(), 2 * y.len());
         let products = cols.run(cols.split(image), |cols, image| {
             let y = &y[cols.clone()];
-            for ((image, y), leak) in image.iter_mut().zip(y).zip(&self.leaks[cols.clone()]) {
-                *image = y * leak;
+            for ((image, y), tie) in image
+                .iter_mut()
+                .zip(y)
+                .zip(&self.regularisation[cols.clone()])
+            {
+                *image = y * tie;
             }
             for cells in &blocks {
                 for (image, [_, term]) in image.iter_mut().zip(&cells[cols.clone()]) {

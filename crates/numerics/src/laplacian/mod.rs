@@ -13,8 +13,8 @@
 //! | expander | conjugate gradients with the diagonal | the same, and with each cluster's own diagonal |
 //! | map | and with a factor of a coarse graph | and with a factor of a coarse graph |
 
+mod aggregation;
 mod clusters;
-mod coarse;
 mod conjugate;
 mod direct;
 mod iterative;
@@ -29,7 +29,7 @@ pub use scaled::{ScaledFlow, ScaledLaplacian};
 
 /// Where changes are wanted node by node, each column is tied to zero by this share of its flow.
 /// That freezes the cuts so light that the rounding of those changes would drown them.
-const DAMPING: f64 = 1e-14;
+const REGULARISATION: f64 = 1e-14;
 /// The most updates in one elimination that is a last resort.
 const LAST_RESORT_WORK: f64 = 2e10;
 
@@ -94,18 +94,18 @@ impl BipartiteLaplacian {
         }
     }
 
-    /// The y that makes the `wanted` changes in `flow`, whose shares sum to 1 in each row. An
-    /// inexact solver reduces the error by about the factor `accuracy`.
+    /// The y that makes the `rhs` changes in `flow`, whose probabilities sum to 1 in each row. An
+    /// inexact solver reduces the error by about the factor `forcing`.
     pub fn solve_columns(
         &mut self,
         flow: RowFlow,
-        wanted: Wanted,
-        accuracy: f64,
+        rhs: Wanted,
+        forcing: f64,
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
         match &mut self.solver {
-            Solver::Direct(direct) => direct.solve(flow, wanted, control),
-            Solver::Iterative(iterative) => iterative.solve(flow, wanted, accuracy, control),
+            Solver::Direct(direct) => direct.solve(flow, rhs, control),
+            Solver::Iterative(iterative) => iterative.solve(flow, rhs, forcing, control),
         }
     }
 
@@ -116,7 +116,7 @@ impl BipartiteLaplacian {
         pattern: &Pattern,
         flows: &[f64],
         [row_rhs, col_rhs]: [&[f64]; 2],
-        accuracy: f64,
+        forcing: f64,
         control: &Control,
     ) -> Result<(Vec<f64>, Vec<f64>), Stop> {
         let weights: Vec<f64> = (0..pattern.rows())
@@ -142,7 +142,7 @@ impl BipartiteLaplacian {
         let y = self.solve_columns(
             flow,
             Wanted::Columns(&fold_rows(flow, row_rhs, col_rhs)),
-            accuracy,
+            forcing,
             control,
         )?;
         let x = (0..pattern.rows())
@@ -162,7 +162,7 @@ fn fold_rows(flow: RowFlow, of_rows: &[f64], of_cols: &[f64]) -> Vec<f64> {
     of_cols
         .iter()
         .zip(spread)
-        .map(|(wanted, done)| wanted - done)
+        .map(|(rhs, done)| rhs - done)
         .collect()
 }
 
@@ -208,7 +208,12 @@ mod tests {
                 missing[0][row as usize] -= change;
                 missing[1][col as usize] -= change;
             }
-            assert!(missing.concat().iter().all(|miss| miss.abs() < 1e-7));
+            assert!(
+                missing
+                    .concat()
+                    .iter()
+                    .all(|residual| residual.abs() < 1e-7)
+            );
         }
     }
 
@@ -239,10 +244,10 @@ mod tests {
             parent: 3 * side as u32,
             entry: pattern.find(0, side).unwrap() as u32,
         };
-        let wanted = Wanted::Links(&[bridge], &[0.1 * light]);
+        let rhs = Wanted::Links(&[bridge], &[0.1 * light]);
         for is_map in [false, true] {
             let y = Iterative::new(is_map)
-                .solve(flow, wanted, 1e-6, &Control::default())
+                .solve(flow, rhs, 1e-6, &Control::default())
                 .unwrap();
             // The shift grows one bridge and shrinks the other, so each makes half of the change.
             assert!(

@@ -2,7 +2,7 @@
 //!
 //! H·y = inflow·y − β·Kᵗ·(a / Kβ · K(β·y)) takes two products with K, and no array over the moves.
 
-use super::coarse::{Coarse, KeptCoarse};
+use super::aggregation::{Aggregation, TwoLevel};
 use super::conjugate::System;
 use crate::kernel::TwoWay;
 use crate::layers::Shape;
@@ -12,7 +12,7 @@ use crate::{Control, Stop};
 
 /// Each column is tied to zero by this share of its flow. H is a difference here, so its rounding
 /// is that of a whole column's sum, and must not make it indefinite.
-const DAMPING: f64 = 1e-12;
+const REGULARISATION: f64 = 1e-12;
 
 /// A flow by its factors, in the order of a [`TwoWay`].
 #[derive(Clone, Copy)]
@@ -31,27 +31,27 @@ pub struct ScaledFlow<'a> {
 
 /// Solves a sequence of systems on one kernel, reusing what it can.
 pub struct ScaledLaplacian {
-    coarse: KeptCoarse,
+    two_level: TwoLevel,
 }
 
 impl ScaledLaplacian {
     /// Chooses a preconditioner from the kernel's shape.
     pub fn new(kernel: &TwoWay) -> Self {
-        let coarse = KeptCoarse::new(kernel.shape != Shape::Expander, 200, 200);
-        Self { coarse }
+        let two_level = TwoLevel::new(kernel.shape != Shape::Expander, 16.0, 200);
+        Self { two_level }
     }
 
-    /// The y that makes the `wanted` changes in the column sums of `flow`, with the error reduced
-    /// by the factor `accuracy` in the energy norm.
+    /// The y that makes the `rhs` changes in the column sums of `flow`, with the error reduced
+    /// by the factor `forcing` in the energy norm.
     ///
-    /// Each column is tied to zero by what it wants over `reach`, so by the maximum principle no
+    /// Each column is tied to zero by what it wants over `trust_radius`, so by the maximum principle no
     /// part of y is longer than that. The tie fades as fast as the error does.
     pub fn solve(
         &mut self,
         flow: ScaledFlow,
-        wanted: &[f64],
-        accuracy: f64,
-        reach: f64,
+        rhs: &[f64],
+        forcing: f64,
+        trust_radius: f64,
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
         let ScaledFlow {
@@ -65,9 +65,9 @@ impl ScaledLaplacian {
             forward, backward, ..
         } = kernel;
         let stiffness = tabulate(alpha.len(), 2, |row| alpha[row] / outflow[row] * alpha[row]);
-        let leak = |col: usize| DAMPING * inflow[col] + wanted[col].abs() / reach;
-        let leaks = tabulate(beta.len(), 2, leak);
-        let own = tabulate(beta.len(), 2, |col| inflow[col] + leaks[col]);
+        let tie = |col: usize| REGULARISATION * inflow[col] + rhs[col].abs() / trust_radius;
+        let regularisation = tabulate(beta.len(), 2, tie);
+        let own = tabulate(beta.len(), 2, |col| inflow[col] + regularisation[col]);
         let mut diagonal = zeros(beta.len());
         let squares = backward.map_values(|value| value * value);
         squares.as_ref().unwrap_or(backward).multiply(
@@ -75,7 +75,8 @@ impl ScaledLaplacian {
             &mut diagonal,
             |cols, entries| {
                 for (col, entry) in cols.zip(entries) {
-                    *entry = (inflow[col] - beta[col] * *entry * beta[col]).max(0.0) + leaks[col];
+                    *entry = (inflow[col] - beta[col] * *entry * beta[col]).max(0.0)
+                        + regularisation[col];
                 }
             },
         );
@@ -105,8 +106,8 @@ impl ScaledLaplacian {
         };
         let system = System {
             diagonal: &diagonal,
-            wanted,
-            accuracy,
+            rhs,
+            forcing,
             in_each_column: false,
             control,
         };
@@ -114,16 +115,16 @@ impl ScaledLaplacian {
             .iter()
             .zip(inflow)
             .map(|(entry, inflow)| entry / inflow);
-        self.coarse
+        self.two_level
             .solve(&system, &mut multiply, None, likeness, || {
                 let amount = |(row, col, value): (usize, usize, f64)| {
                     (row, col, alpha[row] * value * beta[col])
                 };
-                Some(Coarse::new(
+                Some(Aggregation::new(
                     kernel.entries()?.map(amount),
                     outflow,
                     inflow,
-                    &leaks,
+                    &regularisation,
                 ))
             })
     }
