@@ -12,14 +12,14 @@ use crate::Flow;
 /// its heaviest moves. `None` if a tree's weights do not balance or a move would go negative.
 pub fn repair(transport: &Transport, rows: &[f64]) -> Option<Flow> {
     let sums = transport.sums();
-    let shares: Vec<f64> = rows
+    let probabilities: Vec<f64> = rows
         .iter()
-        .map(|&share| if share > 0.0 { share.min(1.0) } else { 0.0 })
+        .map(|&p| if p > 0.0 { p.min(1.0) } else { 0.0 })
         .collect();
     let flow = RowFlow {
         pattern: transport.moves(),
         weights: &sums.lifted_rows(),
-        shares: &shares,
+        probabilities: &probabilities,
     };
     match corrected(flow, &Forest::heaviest(flow), sums)? {
         (Integers::Small(amounts), scale) => Flow::from_amounts(amounts, scale),

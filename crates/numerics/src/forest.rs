@@ -117,7 +117,7 @@ impl Forest {
         }
         let links = leaves_first(flow, &chosen);
         let flows = tabulate(links.len(), 4, |link| {
-            flow.weights[links[link].row()] * flow.shares[links[link].entry as usize]
+            flow.weights[links[link].row()] * flow.probabilities[links[link].entry as usize]
         });
         Self {
             links,
@@ -135,15 +135,15 @@ impl Forest {
             origin.extend(pattern.range(row).skip(row % stride).step_by(stride));
             starts.push(origin.len() as u32);
         }
-        let (indices, shares): (_, Vec<f64>) = origin
+        let (indices, probabilities): (_, Vec<f64>) = origin
             .iter()
-            .map(|&entry| (pattern.indices()[entry], flow.shares[entry]))
+            .map(|&entry| (pattern.indices()[entry], flow.probabilities[entry]))
             .unzip();
         let sample = Pattern::from_rows(pattern.cols(), starts, indices)
             .expect("a sample of sorted rows is sorted");
         let mut forest = Self::heaviest(RowFlow {
             pattern: &sample,
-            shares: &shares,
+            probabilities: &probabilities,
             ..flow
         });
         forest
@@ -348,25 +348,25 @@ mod tests {
         for _ in 0..300 {
             let (rows, cols) = (rng.random_range(1..30), rng.random_range(1..30));
             let pattern = Pattern::from_fn(rows, cols, |_, _| rng.random_bool(0.15));
-            let shares: Vec<f64> = (0..pattern.len())
+            let probabilities: Vec<f64> = (0..pattern.len())
                 .map(|_| rng.random_range(0..20).into())
                 .collect();
             let flow = RowFlow {
                 pattern: &pattern,
                 weights: &vec![1.0; rows],
-                shares: &shares,
+                probabilities: &probabilities,
             };
             let mut moves: Vec<_> = pattern
                 .pairs()
-                .zip(&shares)
-                .filter(|(_, share)| **share > 0.0)
+                .zip(&probabilities)
+                .filter(|(_, p)| **p > 0.0)
                 .collect();
             moves.sort_by(|a, b| b.1.total_cmp(a.1));
             let mut sets = UnionFind::new(rows + cols);
             let best: f64 = moves
                 .iter()
                 .filter(|((row, col), _)| sets.join(*row, rows as u32 + col))
-                .map(|(_, share)| **share)
+                .map(|(_, p)| **p)
                 .sum();
             let forest = Forest::heaviest(flow);
             assert_eq!(forest.flows.iter().sum::<f64>(), best);

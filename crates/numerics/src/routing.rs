@@ -70,7 +70,7 @@ impl Grid {
         let lightest = forest.flows.iter().copied().fold(f64::MAX, f64::min);
         let wanted = 45 + flow.pattern.len().max(1).ilog2() as i32;
         let shift = (wanted - (decode(lightest).1 + 52 - sums.lift())).max(0);
-        // Shares are at most 1, so no partial sum passes the total times the longest row.
+        // Probabilities are at most 1, so no partial sum passes the total times the longest row.
         let headroom = 2 + flow.pattern.cols().max(1).ilog2() as usize;
         Self {
             shift: shift as usize,
@@ -118,7 +118,7 @@ impl Grid {
     }
 }
 
-/// The corrections that give `flow` the exact `sums`. Its shares must lie in [0, 1], and its
+/// The corrections that give `flow` the exact `sums`. Its probabilities must lie in [0, 1], and its
 /// weights be the [lifted rows](Sums::lifted_rows).
 pub fn corrections(flow: RowFlow, forest: &Forest, sums: Sums) -> Corrections {
     let grid = Grid::new(flow, forest, sums);

@@ -1,17 +1,17 @@
-//! A flow as row weights times row-stochastic shares.
+//! A flow as row weights times row-stochastic probabilities.
 
 use crate::parallel::tabulate;
 use crate::{CompensatedSum, Pattern};
 
-/// A flow given row by row: J(d, e) = `weights[d]` · `shares[entry]`.
+/// A flow given row by row: J(d, e) = `weights[d]` · `probabilities[entry]`.
 #[derive(Clone, Copy, Debug)]
 pub struct RowFlow<'a> {
     /// The moves.
     pub pattern: &'a Pattern,
     /// The scale of each row.
     pub weights: &'a [f64],
-    /// Each move's share of its row.
-    pub shares: &'a [f64],
+    /// Each move's probability in its row.
+    pub probabilities: &'a [f64],
 }
 
 impl RowFlow<'_> {
@@ -23,12 +23,15 @@ impl RowFlow<'_> {
     /// The (column, flow) of one row's moves.
     #[inline(always)]
     pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> + Clone {
-        let (weight, shares) = (self.weights[row], &self.shares[self.pattern.range(row)]);
+        let (weight, probabilities) = (
+            self.weights[row],
+            &self.probabilities[self.pattern.range(row)],
+        );
         self.pattern
             .row(row)
             .iter()
-            .zip(shares)
-            .map(move |(&col, share)| (col as usize, weight * share))
+            .zip(probabilities)
+            .map(move |(&col, p)| (col as usize, weight * p))
     }
 
     /// Every (row, column, flow), in entry order.
@@ -37,14 +40,14 @@ impl RowFlow<'_> {
             .flat_map(|row| self.row(row).map(move |(col, amount)| (row, col, amount)))
     }
 
-    /// The mean of `values`, one for each column, under one row's shares.
+    /// The mean of `values`, one for each column, under one row's probabilities.
     #[inline(always)]
     pub fn mean(&self, row: usize, values: &[f64]) -> f64 {
         self.pattern
             .row(row)
             .iter()
-            .zip(&self.shares[self.pattern.range(row)])
-            .map(|(&col, share)| share * values[col as usize])
+            .zip(&self.probabilities[self.pattern.range(row)])
+            .map(|(&col, p)| p * values[col as usize])
             .sum()
     }
 

@@ -32,7 +32,7 @@ pub(super) fn repair(transport: &Transport, probabilities: &[f64], tolerance: f6
     let flow = RowFlow {
         pattern: transport.moves(),
         weights: &sums.lifted_rows(),
-        shares: probabilities,
+        probabilities,
     };
     let most_error = ERROR_FACTOR * tolerance;
     let stride = probabilities.len() / (8 * flow.nodes());

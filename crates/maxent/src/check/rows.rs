@@ -100,7 +100,7 @@ pub(super) fn measure(
         let flow = RowFlow {
             pattern: moves,
             weights: transport.supply().shares(),
-            shares: probabilities,
+            probabilities,
         };
         inflow = flow.column_sums();
         worst_column = column_residual(&inflow);

@@ -19,8 +19,11 @@ use crate::rivals;
 use crate::start::damped::{first_guess, settle};
 use crate::trace::Trace;
 
+/// What an interior point leaves of a variable whose optimum is 0.
+const DUST: f64 = 1e-11;
+
 /// Clarabel's own answer to feasible constraints with no forced zero, as the checker sees it.
-pub(crate) fn solve(task: &Task, trace: &mut Trace) -> Result<Attempt, Stop> {
+pub(crate) fn solve(task: &Task, trace: &mut Trace) -> Result<Attempt<f64>, Stop> {
     let (data, control) = (&Data::<f64>::new(task.live), trace.control());
     let (live, guess) = (data.live, first_guess(data).law);
     let guess: Vec<f64> = guess
@@ -83,7 +86,7 @@ pub(crate) fn solve(task: &Task, trace: &mut Trace) -> Result<Attempt, Stop> {
     let log_beta = dual.reader();
     let read = |found: &Point| {
         let mut point = first_guess(data);
-        point.beta = log_beta(found).into_iter().map(Wide::exp).collect();
+        point.values = log_beta(found);
         for (weight, line) in point.law.iter_mut().zip(&lines) {
             let multiplier = |line: usize| (found.multipliers[line] / scale).max(1e-300).into();
             *weight = line.map_or(*weight, multiplier);
@@ -127,17 +130,26 @@ fn with_rivals(data: &Data<f64>, mut point: conditions::Point<f64>) -> Iterate<f
         rival.mass = mass.to_f64();
     }
     let (law, gain) = (point.law.clone(), point.gain);
-    let settled = Iterate::settled(data, point, |point, gains| settle(data, point, gains));
+    let settled = Iterate::settled(data, point, false, |point, gains| {
+        settle(data, point, gains)
+    });
     let mut point = conditions::Point {
         law,
         gain,
         ..settled.point
     };
-    rivals::retire(&mut point);
+    // A cap has slack if its price is dust too.
+    for (mean, theta) in data.means.iter().zip(&mut point.multipliers) {
+        *theta = if !mean.is_equality && *theta < DUST {
+            0.0
+        } else {
+            *theta
+        };
+    }
     if data.leaves_free_parts_empty(&point) {
         point.rivals.fill(None);
     }
-    Iterate::new(data, point)
+    rivals::retire(data, Iterate::new(data, point))
 }
 
 /// One live move, where `prices` are the variables of the means' multipliers.

@@ -11,7 +11,6 @@ mod transport;
 use maxchain_numerics::Stop;
 
 pub(crate) use constraints::solve;
-pub(crate) use program::{Point, Program, by_columns};
 pub(crate) use transport::log_beta;
 
 /// Why there is no point to judge.

@@ -31,7 +31,7 @@ struct Attempt {
 
 /// Minimise a linear cost. In Clarabel's form, each line of b − A·x lies in a cone.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Program {
+pub(super) struct Program {
     cost: Vec<f64>,
     /// The (variable, line, value) of A.
     entries: Vec<(u32, u32, f64)>,
@@ -41,7 +41,7 @@ pub(crate) struct Program {
 
 /// Where the solver ended: finite, but not always the optimum.
 #[derive(Clone, Debug)]
-pub(crate) struct Point {
+pub(super) struct Point {
     pub values: Vec<f64>,
     /// One for each line.
     pub multipliers: Vec<f64>,
@@ -184,7 +184,7 @@ impl Program {
 }
 
 /// The transpose of `matrix`, in Clarabel's type.
-pub(crate) fn by_columns(matrix: &Sparse) -> CscMatrix<f64> {
+fn by_columns(matrix: &Sparse) -> CscMatrix<f64> {
     let widen = |indices: &[u32]| indices.iter().map(|&index| index as usize).collect();
     let (pattern, values) = (matrix.pattern(), matrix.values().to_vec());
     let (starts, indices) = (widen(pattern.starts()), widen(pattern.indices()));

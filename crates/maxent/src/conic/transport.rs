@@ -37,7 +37,7 @@ pub(crate) fn log_beta(
         let flow = RowFlow {
             pattern: moves,
             weights: &supply,
-            shares: &Beta::from_logs(&logs).rows(transport),
+            probabilities: &Beta::from_logs(&logs).rows(transport),
         };
         let residual = worst_residual(flow.column_sums().into_iter(), &demand);
         (residual / (0.1 * tolerance), logs)

@@ -88,12 +88,16 @@ impl Descent {
         };
         // It gives log P(d, e) even where P has underflowed.
         let log_alpha = std::cell::LazyCell::new(|| {
-            let known = entries.clone().find(|&entry| rows.shares[entry] > 0.0);
-            known.map_or(0.0, |entry| rows.shares[entry].ln() - log_term(entry))
+            let known = entries
+                .clone()
+                .find(|&entry| rows.probabilities[entry] > 0.0);
+            known.map_or(0.0, |entry| {
+                rows.probabilities[entry].ln() - log_term(entry)
+            })
         });
         let mean = rows.mean(row, &self.change);
         let excess = |entry: usize| {
-            let probability = rows.shares[entry];
+            let probability = rows.probabilities[entry];
             match length * (self.change[cols[entry] as usize] - mean) {
                 x if x.abs() < 0.1 => probability * x * x * (0.5 + x * (1.0 / 6.0 + x / 24.0)),
                 x if x < 600.0 => probability * (x.exp() - 1.0 - x),

@@ -37,7 +37,7 @@ impl ExplicitFlow {
             let (rows, cols) = layers.renumber(moves);
             Restriction::reordered(transport, &rows, cols)
         };
-        let laplacian = BipartiteLaplacian::with_layers(local.transport().moves(), &layers);
+        let laplacian = BipartiteLaplacian::new(local.transport().moves(), &layers);
         let sums = local.transport().sums();
         let mut flow = Self {
             beta: local.restrict(beta),
@@ -64,7 +64,7 @@ impl ExplicitFlow {
         RowFlow {
             pattern: self.transport().moves(),
             weights: &self.supply,
-            shares: &self.probabilities,
+            probabilities: &self.probabilities,
         }
     }
 

@@ -44,7 +44,12 @@ impl<'a> PrimalDual<'a> {
         let flow = |((row, _), probability): ((u32, u32), &f64)| {
             (supply[row as usize] * probability).max(f64::MIN_POSITIVE)
         };
-        let flows: Vec<f64> = rows.pattern.pairs().zip(rows.shares).map(flow).collect();
+        let flows: Vec<f64> = rows
+            .pattern
+            .pairs()
+            .zip(rows.probabilities)
+            .map(flow)
+            .collect();
         Self {
             dual,
             laplacian,

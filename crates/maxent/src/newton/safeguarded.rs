@@ -5,7 +5,7 @@
 
 use maxchain_numerics::Control;
 use maxchain_numerics::forest::Forest;
-use maxchain_numerics::laplacian::{BipartiteLaplacian, Wanted};
+use maxchain_numerics::laplacian::{BipartiteLaplacian, RightHandSide};
 use maxchain_numerics::routing::corrections;
 
 use super::descent::Descent;
@@ -162,11 +162,11 @@ impl Step for Safeguarded<'_> {
         let (repair, residuals): (_, Vec<f64>);
         repair = self.repair.take();
         let rhs = if let Some(repair) = &repair {
-            Wanted::Links(&repair.forest.links, &repair.corrections)
+            RightHandSide::Links(&repair.forest.links, &repair.corrections)
         } else {
             let sums = self.flow.demand.iter().zip(&self.flow.inflow);
             residuals = sums.map(|(demand, inflow)| demand - inflow).collect();
-            Wanted::Columns(&residuals)
+            RightHandSide::Columns(&residuals)
         };
         let change = self
             .laplacian

@@ -7,7 +7,7 @@
 //! neighbours by a link that carries its share of both W and F. No pivot is ever a difference, and
 //! what heavy nodes want of each other stays on their own links.
 
-use super::{REGULARISATION, Wanted};
+use super::{REGULARISATION, RightHandSide};
 use crate::elimination::{Elimination, Rule};
 use crate::{Control, Pattern, RowFlow, Stop};
 
@@ -104,7 +104,7 @@ impl Direct {
     pub fn solve(
         &mut self,
         flow: RowFlow,
-        rhs: Wanted,
+        rhs: RightHandSide,
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
         let (rows, position) = (flow.pattern.rows(), self.plan.position());
@@ -120,7 +120,7 @@ impl Direct {
             regularisation: vec![0.0; position.len()],
         };
         match rhs {
-            Wanted::Columns(changes) => {
+            RightHandSide::Columns(changes) => {
                 for ((&place, &change), inflow) in
                     position[rows..].iter().zip(changes).zip(flow.column_sums())
                 {
@@ -130,7 +130,7 @@ impl Direct {
                     ) = (change, REGULARISATION * inflow);
                 }
             }
-            Wanted::Links(links, amounts) => {
+            RightHandSide::Links(links, amounts) => {
                 for (link, &amount) in links.iter().zip(amounts) {
                     let row_is_earlier =
                         position[link.row()] < position[link.node.max(link.parent) as usize];

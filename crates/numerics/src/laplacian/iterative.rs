@@ -4,7 +4,7 @@
 use super::aggregation::{Aggregation, TwoLevel};
 use super::clusters::Clusters;
 use super::conjugate::System;
-use super::{REGULARISATION, Wanted, fold_rows};
+use super::{REGULARISATION, RightHandSide, fold_rows};
 use crate::parallel::{Blocks, sum_blocks, tabulate};
 use crate::sum::dot;
 use crate::{Control, RowFlow, Stop};
@@ -27,12 +27,12 @@ impl Iterative {
     pub fn solve(
         &mut self,
         flow: RowFlow,
-        rhs: Wanted,
+        rhs: RightHandSide,
         forcing: f64,
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
         let inflow = flow.column_sums();
-        let sees_cuts = matches!(rhs, Wanted::Links(..));
+        let sees_cuts = matches!(rhs, RightHandSide::Links(..));
         let (rhs, regularisation) = by_columns(flow, rhs, &inflow);
         let hessian = Hessian::new(flow, regularisation);
         let system = System {
@@ -47,7 +47,7 @@ impl Iterative {
             &system,
             &mut |y, image| hessian.multiply(y, image),
             clusters.as_mut(),
-            flow.shares.iter().copied(),
+            flow.probabilities.iter().copied(),
             || {
                 Some(Aggregation::new(
                     flow.entries(),
@@ -61,11 +61,11 @@ impl Iterative {
 }
 
 /// The change wanted in each column's sum, and the regularisation that outweighs its rounding.
-fn by_columns(flow: RowFlow, rhs: Wanted, inflow: &[f64]) -> (Vec<f64>, Vec<f64>) {
+fn by_columns(flow: RowFlow, rhs: RightHandSide, inflow: &[f64]) -> (Vec<f64>, Vec<f64>) {
     let regularisation = |damping: f64| inflow.iter().map(|sum| sum * damping).collect::<Vec<_>>();
     match rhs {
-        Wanted::Columns(changes) => (changes.to_vec(), regularisation(REGULARISATION)),
-        Wanted::Links(links, amounts) => {
+        RightHandSide::Columns(changes) => (changes.to_vec(), regularisation(REGULARISATION)),
+        RightHandSide::Links(links, amounts) => {
             let rows = flow.pattern.rows();
             let (mut changes, mut regularisation) = (
                 vec![0.0; flow.nodes()],
@@ -97,8 +97,8 @@ struct Hessian<'a> {
 impl<'a> Hessian<'a> {
     fn new(flow: RowFlow<'a>, regularisation: Vec<f64>) -> Self {
         let anchors = tabulate(flow.pattern.rows(), 8, |row| {
-            let shares = (0..).zip(&flow.shares[flow.pattern.range(row)]);
-            let heaviest = shares.max_by_key(|(_, share)| share.to_bits());
+            let probabilities = (0..).zip(&flow.probabilities[flow.pattern.range(row)]);
+            let heaviest = probabilities.max_by_key(|(_, p)| p.to_bits());
             heaviest.map_or(0, |(place, _)| place)
         });
         Self {
@@ -113,15 +113,17 @@ impl<'a> Hessian<'a> {
         let mut terms = pattern.scatter_blocks().map(|rows| {
             let mut sums = vec![0.0; pattern.cols()];
             for row in rows {
-                let (shares, anchor) =
-                    (&flow.shares[pattern.range(row)], self.anchors[row] as usize);
-                let others = shares
+                let (probabilities, anchor) = (
+                    &flow.probabilities[pattern.range(row)],
+                    self.anchors[row] as usize,
+                );
+                let others = probabilities
                     .iter()
                     .enumerate()
-                    .map(|(place, &share)| if place == anchor { 0.0 } else { share });
+                    .map(|(place, &p)| if place == anchor { 0.0 } else { p });
                 let others: f64 = others.sum();
-                for (place, ((col, amount), share)) in flow.row(row).zip(shares).enumerate() {
-                    sums[col] += amount * if place == anchor { others } else { 1.0 - share };
+                for (place, ((col, amount), p)) in flow.row(row).zip(probabilities).enumerate() {
+                    sums[col] += amount * if place == anchor { others } else { 1.0 - p };
                 }
             }
             sums
@@ -136,24 +138,24 @@ impl<'a> Hessian<'a> {
         let blocks = flow.pattern.scatter_blocks().map(|rows| {
             // A column's y and its image share a cache line, so a move misses the cache only once.
             let mut cells: Vec<[f64; 2]> = y.iter().map(|&y| [y, 0.0]).collect();
-            let mut rest = &flow.shares[flow.pattern.starts()[rows.start] as usize..];
+            let mut rest = &flow.probabilities[flow.pattern.starts()[rows.start] as usize..];
             let of_rows = flow.weights[rows.clone()]
                 .iter()
                 .zip(&self.anchors[rows.clone()]);
             for (cols, (weight, &anchor)) in flow.pattern.rows_in(rows).zip(of_rows) {
-                let shares;
-                (shares, rest) = rest.split_at(cols.len());
+                let probabilities;
+                (probabilities, rest) = rest.split_at(cols.len());
                 let base = cols
                     .get(anchor as usize)
                     .map_or(0.0, |&col| cells[col as usize][0]);
-                let moves = cols.iter().map(|&col| col as usize).zip(shares);
+                let moves = cols.iter().map(|&col| col as usize).zip(probabilities);
                 let mean: f64 = moves
                     .clone()
-                    .map(|(col, share)| share * (cells[col][0] - base))
+                    .map(|(col, p)| p * (cells[col][0] - base))
                     .sum();
-                for (col, share) in moves {
+                for (col, p) in moves {
                     let [y, image] = &mut cells[col];
-                    *image += weight * share * ((*y - base) - mean);
+                    *image += weight * p * ((*y - base) - mean);
                 }
             }
             cells

@@ -35,7 +35,7 @@ const LAST_RESORT_WORK: f64 = 2e10;
 
 /// The changes wanted in the sums of a flow.
 #[derive(Clone, Copy, Debug)]
-pub enum Wanted<'a> {
+pub enum RightHandSide<'a> {
     /// In each column's sum, with the rows' unchanged.
     Columns(&'a [f64]),
     /// Those that adding these amounts to these links would make. In this form a light cut's share
@@ -56,12 +56,7 @@ enum Solver {
 
 impl BipartiteLaplacian {
     /// Chooses a solver from the shape of `pattern`.
-    pub fn new(pattern: &Pattern) -> Self {
-        Self::with_layers(pattern, &Layers::of(pattern))
-    }
-
-    /// As [`new`](Self::new), when the layers are known.
-    pub fn with_layers(pattern: &Pattern, layers: &Layers) -> Self {
+    pub fn new(pattern: &Pattern, layers: &Layers) -> Self {
         let banded =
             (layers.shape == Shape::Thin).then(|| layers.order.iter().rev().copied().collect());
         let direct =
@@ -99,7 +94,7 @@ impl BipartiteLaplacian {
     pub fn solve_columns(
         &mut self,
         flow: RowFlow,
-        rhs: Wanted,
+        rhs: RightHandSide,
         forcing: f64,
         control: &Control,
     ) -> Result<Vec<f64>, Stop> {
@@ -129,7 +124,7 @@ impl BipartiteLaplacian {
                 0.0
             }
         };
-        let shares: Vec<f64> = pattern
+        let probabilities: Vec<f64> = pattern
             .pairs()
             .zip(flows)
             .map(|((row, _), &amount)| per_weight(amount, row as usize))
@@ -137,11 +132,11 @@ impl BipartiteLaplacian {
         let flow = RowFlow {
             pattern,
             weights: &weights,
-            shares: &shares,
+            probabilities: &probabilities,
         };
         let y = self.solve_columns(
             flow,
-            Wanted::Columns(&fold_rows(flow, row_rhs, col_rhs)),
+            RightHandSide::Columns(&fold_rows(flow, row_rhs, col_rhs)),
             forcing,
             control,
         )?;
@@ -226,25 +221,25 @@ mod tests {
             is_bridge(a, b)
                 || a / side == b / side && [0, 1, 17].contains(&((b + side - a % side) % side))
         });
-        let share = |(a, b): (u32, u32)| {
+        let p = |(a, b): (u32, u32)| {
             if is_bridge(a as usize, b as usize) {
                 light
             } else {
                 1.0 / 3.0
             }
         };
-        let shares: Vec<f64> = pattern.pairs().map(share).collect();
+        let probabilities: Vec<f64> = pattern.pairs().map(p).collect();
         let flow = RowFlow {
             pattern: &pattern,
             weights: &vec![1.0; 2 * side],
-            shares: &shares,
+            probabilities: &probabilities,
         };
         let bridge = Link {
             node: 0,
             parent: 3 * side as u32,
             entry: pattern.find(0, side).unwrap() as u32,
         };
-        let rhs = Wanted::Links(&[bridge], &[0.1 * light]);
+        let rhs = RightHandSide::Links(&[bridge], &[0.1 * light]);
         for is_map in [false, true] {
             let y = Iterative::new(is_map)
                 .solve(flow, rhs, 1e-6, &Control::default())
