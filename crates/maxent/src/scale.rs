@@ -128,7 +128,7 @@ impl Run<'_> {
     fn search<'p>(&self, part: &'p Restriction, start: Option<Beta>) -> Search<'p> {
         let start = start.map(|beta| part.restrict(beta));
         let is_auto = self.settings.method == Method::Auto;
-        Search::new(part.transport(), start, self.settings.tolerance(), is_auto)
+        Search::new(part, start, self.settings.tolerance(), is_auto)
     }
 
     /// The first answer of the `stages` that the checker accepts, or the last one's reason.
@@ -139,11 +139,8 @@ impl Run<'_> {
         task: Task,
     ) -> Result<Solution, Handover> {
         let is_auto = self.settings.method == Method::Auto;
-        let is_wanted = |stage: &&Stage| match stage {
-            Stage::ClosedForm => is_auto && !task.part.is_peeled(),
-            Stage::Symmetric => is_auto,
-            _ => true,
-        };
+        let is_wanted =
+            |stage: &&Stage| is_auto || !matches!(stage, Stage::ClosedForm | Stage::Symmetric);
         let mut reason = Handover::NoClosedForm;
         for &stage in stages.iter().filter(is_wanted) {
             reason = match search.run(stage, &mut self.trace) {

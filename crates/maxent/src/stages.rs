@@ -13,6 +13,7 @@ use crate::newton::matrix_free::{self, MatrixFree};
 use crate::newton::minimise;
 use crate::newton::primal_dual::{self, PrimalDual};
 use crate::newton::safeguarded::Safeguarded;
+use crate::restriction::Restriction;
 use crate::settings::ERROR_FACTOR;
 use crate::start;
 use crate::trace::Trace;
@@ -65,6 +66,8 @@ impl Stage {
 /// The iterate on one problem with positive sums, and all that the stages build for it.
 pub(crate) struct Search<'a> {
     transport: &'a Transport,
+    /// Whether that is only the core of the problem that needs a verdict.
+    is_peeled: bool,
     tolerance: f64,
     /// Whether a stage other than Newton's may finish.
     is_auto: bool,
@@ -81,14 +84,10 @@ pub(crate) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(
-        transport: &'a Transport,
-        start: Option<Beta>,
-        tolerance: f64,
-        is_auto: bool,
-    ) -> Self {
+    pub fn new(part: &'a Restriction, start: Option<Beta>, tolerance: f64, is_auto: bool) -> Self {
         Self {
-            transport,
+            transport: part.transport(),
+            is_peeled: part.is_peeled(),
             tolerance,
             is_auto,
             is_interior: false,
@@ -108,6 +107,7 @@ impl<'a> Search<'a> {
     /// Runs one stage. `Ok` means that it has converged by its own measure.
     pub fn run(&mut self, stage: Stage, trace: &mut Trace) -> Result<(), Handover> {
         match stage {
+            Stage::ClosedForm if self.is_peeled => Err(Handover::NoClosedForm),
             Stage::ClosedForm => {
                 let beta = start::closed_form(self.transport).ok_or(Handover::NoClosedForm)?;
                 self.beta = Some(beta);
@@ -216,8 +216,11 @@ impl<'a> Search<'a> {
     }
 
     /// Proposition 3.6: if every state may stay put, the identity is a solution.
-    pub fn is_verdict_free(&self) -> bool {
-        !self.is_interior && self.transport.is_stationary() && self.transport.moves().has_diagonal()
+    fn is_verdict_free(&self) -> bool {
+        !self.is_interior
+            && !self.is_peeled
+            && self.transport.is_stationary()
+            && self.transport.moves().has_diagonal()
     }
 
     /// The iterate as plain numbers.

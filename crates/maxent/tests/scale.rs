@@ -240,7 +240,7 @@ fn the_weights_of_a_map_may_fall_by_285_orders() {
 fn dead_ends_and_their_forced_zeros_need_no_max_flow() {
     let (mut moves, mut counts) = (Vec::new(), vec![0.0; 200]);
     for state in 0..50 {
-        moves.extend([0, 1, 7].map(|jump| (state, (state + jump) % 50)));
+        moves.extend((0..40).map(|jump| (state, (state + jump) % 50)));
         let end = [state, 50 + state, 100 + state, 150 + state];
         moves.extend(
             end.windows(2)
