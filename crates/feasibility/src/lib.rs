@@ -28,7 +28,7 @@ pub use check::{Flaw, check_flow, check_obstruction};
 pub use evidence::{Farkas, Feasible, Flow, Obstruction, Side, Verdict};
 pub use facts::{
     Attainable, Clash, Conflict, Decision, Face, Hint, Proof, Refuter, Witness, check_conflict,
-    check_witness, decide_constraints, refute,
+    check_witness, decide_constraints, refute, sharpen,
 };
 pub use flow::decide;
 pub use forced::forced_zeros;

@@ -10,7 +10,7 @@
 
 use std::sync::Arc;
 
-use maxchain_feasibility::{Decision, Hint, decide_constraints};
+use maxchain_feasibility::{Decision, Hint, decide_constraints, sharpen};
 use maxchain_model::{Constraints, KernelValues, Number, Target};
 use maxchain_numerics::{Control, NONE, Pattern, Stop, Wide};
 
@@ -133,7 +133,9 @@ impl<'a> Run<'a> {
                 tolerance,
             };
             if is_posed(&live) {
-                let first = self.in_f64(&task)?;
+                let mut first = self.in_f64(&task)?;
+                let sharper = |conflict| sharpen(stated, conflict, self.trace.control());
+                first.conflict = first.conflict.map(sharper);
                 if is_always_feasible || !first.is_open() {
                     return Ok(outcome(
                         task.refine(first, &mut self.trace),

@@ -79,9 +79,6 @@ fn solve(args: &args::Solve, terminal: &Terminal) -> Result<Exit, Error> {
         )
     };
     terminal.note(left.iter().map(unwritten).collect());
-    if problem.table().is_some() && answer.chain().is_some() {
-        terminal.note(vec!["other chains may meet the same facts: `maxchain ranges` shows how far each inferred entry could vary".into()]);
-    }
     Ok(exit)
 }
 
@@ -235,7 +232,12 @@ fn write(
 }
 
 fn present(answer: &Answer, terminal: &Terminal) -> Result<Exit, Error> {
-    terminal.print(answer.report(), answer)?;
+    let pointer = if answer.chain().is_some() && answer.report().model.is_table() {
+        "\n`maxchain ranges` shows how far each inferred entry could vary."
+    } else {
+        ""
+    };
+    terminal.print(answer.report(), &format_args!("{answer}{pointer}"))?;
     terminal.note(answer.notes());
     if let Some(words) = answer.explanation() {
         terminal.tell(&answer.status().to_string(), &words);

@@ -18,7 +18,7 @@ use maxchain_numerics::{Control, Stop};
 
 pub use evidence::{Attainable, Clash, Conflict, Decision, Face, Hint, Proof, Witness};
 pub use farkas::check_conflict;
-use network::Outcome;
+use network::{EXACT_MOVES, Outcome, Side};
 pub use refute::{Refuter, refute};
 use region::Region;
 use witness::Fit;
@@ -47,6 +47,29 @@ pub fn decide_constraints(
         Err(Stop::TooLarge(_)) => Decision::Open(constraints.clone()),
         Err(stop) => Decision::Stopped(stop),
     }
+}
+
+/// A conflict that says better what would do for its one mean, where that is quickly found; or else
+/// the same. A solver's multipliers prove little more than that the limit is out of reach.
+pub fn sharpen(constraints: &Constraints, conflict: Conflict, control: &Control) -> Conflict {
+    let [mean] = conflict.means[..] else {
+        return conflict;
+    };
+    let sharper = || {
+        let region = Region::new(constraints).ok()?;
+        if constraints.moves.len() > EXACT_MOVES && region.is_anchored() {
+            let is_cap = conflict.proof.mean_multipliers.is_positive(mean as usize);
+            let sign = if is_cap { 1 } else { -1 };
+            return Side::Mean(mean as usize)
+                .roughly(&region, sign, control)
+                .ok()?;
+        }
+        match decide(&region, Hint::default(), control).ok()? {
+            Decision::Infeasible(sharper) => Some(sharper),
+            _ => None,
+        }
+    };
+    sharper().unwrap_or(conflict)
 }
 
 pub(crate) fn decide(given: &Region, hint: Hint, control: &Control) -> Result<Decision, Stop> {

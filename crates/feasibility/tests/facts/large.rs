@@ -64,6 +64,11 @@ fn capped(mut constraints: Constraints, cap: Number) -> Decision {
         }
         other => panic!("{other:?}"),
     }
+    if let Decision::Infeasible(conflict) = &decision {
+        let mut blunt = conflict.clone();
+        blunt.attainable = None;
+        assert_eq!(sharpen(&constraints, blunt, &Control::default()), *conflict);
+    }
     decision
 }
 

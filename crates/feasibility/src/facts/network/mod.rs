@@ -18,7 +18,7 @@ use maxchain_numerics::components::strong_by;
 use maxchain_numerics::{Control, NONE, Stop};
 
 pub(crate) use circulation::Circulation;
-use side::Side;
+pub(crate) use side::{EXACT_MOVES, Side};
 
 use super::region::Region;
 use super::rows::End;

@@ -11,13 +11,13 @@ use super::least_cost::Priced;
 use super::{Finding, tighten};
 use crate::facts::region::Region;
 use crate::facts::witness::Stream;
-use crate::facts::{Attainable, Proof, Refuter, farkas};
+use crate::facts::{Attainable, Conflict, Hint, Proof, Refuter, farkas};
 
 /// On up to this many moves, the least mean is always found exactly.
-const EXACT_MOVES: usize = 30_000;
+pub(crate) const EXACT_MOVES: usize = 30_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Side {
+pub(crate) enum Side {
     Total,
     Mean(usize),
 }
@@ -41,7 +41,7 @@ enum Reach {
 impl Side {
     /// Decides the network with this side, and shrinks `region` to their face. There is no
     /// `circulation` if no target is positive; otherwise it balances.
-    pub fn decide(
+    pub(super) fn decide(
         self,
         region: &mut Region,
         mut circulation: Option<&mut Circulation>,
@@ -78,6 +78,23 @@ impl Side {
         };
         let (_, stream) = below.into_iter().reduce(mix).expect("a side has a half");
         Ok(Finding::Flow(stream))
+    }
+
+    /// The conflict that rough prices prove for one `sign` of this side, where they can be had.
+    pub fn roughly(
+        self,
+        region: &Region,
+        sign: i8,
+        control: &Control,
+    ) -> Result<Option<Conflict>, Stop> {
+        if region.free_states().next().is_some() {
+            return Ok(None);
+        }
+        let mut circulation = Circulation::new(region, Hint::default())?;
+        match circulation.balance(control)? {
+            Some(_) => Ok(None),
+            None => Half::new(region, self, sign).by_annealing(region, &circulation, control),
+        }
     }
 
     /// Takes the side out of a region in which it is implied.
@@ -156,8 +173,8 @@ impl Half {
         if Priced::new(circulation, &self.costs).nudge(&goal, control)? {
             return Ok(Reach::Below(circulation.stream(region)));
         }
-        if let Some(finding) = self.by_annealing(region, circulation, control)? {
-            return Ok(Reach::Decided(finding));
+        if let Some(conflict) = self.by_annealing(region, circulation, control)? {
+            return Ok(Reach::Decided(Finding::Conflict(conflict)));
         }
         let prices = Priced::new(circulation, &self.costs).lower(Some(&goal), control)?;
         let stream = circulation.stream(region);
@@ -201,7 +218,7 @@ impl Half {
         region: &Region,
         circulation: &Circulation,
         control: &Control,
-    ) -> Result<Option<Finding>, Stop> {
+    ) -> Result<Option<Conflict>, Stop> {
         let is_large = self.costs.len() > EXACT_MOVES && region.free_states().next().is_none();
         let (Side::Mean(mean), true) = (self.side, is_large) else {
             return Ok(None);
@@ -217,8 +234,7 @@ impl Half {
         let time = ratio(&region.known_time(), &region.weight_unit);
         let least_mean = |heights: &[f64]| refuter.fall(heights, &multipliers) / time;
         let heights = refuting_heights(circulation, &costs, region.states(), least_mean, control)?;
-        let conflict = heights.and_then(|heights| refuter.refute(&heights, &multipliers));
-        Ok(conflict.map(Finding::Conflict))
+        Ok(heights.and_then(|heights| refuter.refute(&heights, &multipliers)))
     }
 
     /// The least cost for each step where the number of steps is free (Dinkelbach 1967).
