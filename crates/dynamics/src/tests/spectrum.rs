@@ -134,6 +134,28 @@ fn a_winning_streak_has_no_false_gap() {
 }
 
 #[test]
+fn a_gap_below_rounding_is_found_or_left_out_but_is_never_zero() {
+    for share in 1..40 {
+        let (stay, share) = (1e-34, f64::from(share) / 40.0);
+        let chain = walk(6, |from| {
+            let own = (from, stay * f64::from(from == 0));
+            [own, ((from + 1) % 6, share), ((from + 3) % 6, 1.0 - share)]
+        });
+        for dense_limit in [0, 500] {
+            let options = AnalysisOptions {
+                dense_limit,
+                ..Default::default()
+            };
+            let found = analyze_only(&chain, &[Figure::Gap], &options).unwrap();
+            match found.spectral_gap {
+                Some(gap) => assert!((gap * 3.0 / stay - 1.0).abs() < 1e-6, "{gap}"),
+                None => assert_eq!(dense_limit, 0),
+            }
+        }
+    }
+}
+
+#[test]
 fn the_search_can_be_interrupted() {
     let control = Control::default();
     let canceller = control.clone();

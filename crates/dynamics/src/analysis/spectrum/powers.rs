@@ -14,6 +14,8 @@ use crate::analysis::ACCURACY;
 
 /// The most copies of a repeated eigenvalue to look for, beyond those that are wanted.
 const MOST_COPIES: usize = 24;
+/// The random vectors that measure a norm. One alone is too often nearly orthogonal to a mode.
+const PROBES: usize = 4;
 /// The products in one panel of a dense multiplication, between looks at the time limit.
 const PANEL: usize = 1 << 28;
 
@@ -43,18 +45,23 @@ pub(super) struct Search {
 }
 
 impl<'a> Polynomial<'a> {
-    /// An error made at one step is carried through all the others. A random vector's images
+    /// An error made at one step is carried through all the others. Random vectors' images
     /// measure how much that can magnify it, which is vast near a defective eigenvalue.
     pub fn power(
         block: &'a Block<'a>,
         degree: usize,
         chance: &mut Xoshiro256PlusPlus,
     ) -> Result<Self, Stop> {
-        let mut vector = random(block.support.len(), chance);
-        let mut logs = vec![normalize(&mut vector).ln()];
-        for taken in 0..degree {
-            vector = block.step(&vector, Side::Right)?;
-            logs.push(logs[taken] + normalize(&mut vector).max(f64::EPSILON).ln());
+        let mut logs = vec![f64::NEG_INFINITY; degree + 1];
+        for _ in 0..PROBES {
+            let mut vector = random(block.support.len(), chance);
+            let mut log = normalize(&mut vector).ln();
+            logs[0] = logs[0].max(log);
+            for longest in &mut logs[1..] {
+                vector = block.step(&vector, Side::Right)?;
+                log += normalize(&mut vector).max(f64::EPSILON).ln();
+                *longest = longest.max(log);
+            }
         }
         let log_unit = ((logs[degree] - logs[0]) / degree as f64).max(-7.0);
         let log_norm = |power: usize| (logs[power] + 2.0).min(0.0);

@@ -32,7 +32,7 @@ impl Bracket {
 
     /// The number, if the bounds settle it.
     pub fn value(self) -> Option<f64> {
-        let is_settled = self.upper - self.lower <= ACCURACY * self.lower;
+        let is_settled = (self.upper - self.lower).abs() < ACCURACY * self.lower;
         is_settled.then(|| self.lower.midpoint(self.upper))
     }
 
