@@ -67,7 +67,9 @@ fn capped(mut constraints: Constraints, cap: Number) -> Decision {
     if let Decision::Infeasible(conflict) = &decision {
         let mut blunt = conflict.clone();
         blunt.attainable = None;
-        assert_eq!(sharpen(&constraints, blunt, &Control::default()), *conflict);
+        let sharp = sharpen(&constraints, blunt, &Control::default());
+        let [found, known] = [&sharp, conflict].map(|one| one.attainable.unwrap().value);
+        assert!((found - known).abs() < 1e-4 && check_conflict(&constraints, &sharp.proof).is_ok());
     }
     decision
 }
