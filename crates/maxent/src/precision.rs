@@ -23,6 +23,8 @@ pub(crate) struct Attempt<R: Real> {
     pub solution: Solution,
     /// Whether Newton's method met its goal.
     pub has_converged: bool,
+    /// Whether more digits would cost too much.
+    is_at_limit: bool,
     pub conflict: Option<Conflict>,
     /// Why the work was cut short, if it was.
     pub stop: Option<Stop>,
@@ -34,6 +36,7 @@ impl<R: Real> Attempt<R> {
             point,
             solution,
             has_converged,
+            is_at_limit,
             conflict,
             stop,
         } = self;
@@ -41,6 +44,7 @@ impl<R: Real> Attempt<R> {
             point: point.converted(),
             solution,
             has_converged,
+            is_at_limit,
             conflict,
             stop,
         }
@@ -111,6 +115,9 @@ impl Task<'_> {
             attempt.stop = Some(why);
         }
         Attempt {
+            is_at_limit: solver.is_elimination_refused()
+                && (R::BITS > f64::MANTISSA_DIGITS
+                    || attempt.solution.assessment.residual > CLOSE_GAIN),
             has_converged,
             conflict,
             ..attempt
@@ -132,7 +139,10 @@ impl Task<'_> {
         last: Attempt<R>,
         trace: &mut Trace,
     ) -> Result<Attempt<S>, Box<Attempt<f64>>> {
-        if !last.is_open() || S::BITS as f64 > crate::newton::directed::knob("BITS", 1e4) {
+        if !last.is_open()
+            || last.is_at_limit
+            || S::BITS as f64 > crate::newton::directed::knob("BITS", 1e4)
+        {
             return Err(last.rounded().into());
         }
         log::debug!("going on in {} binary digits", S::BITS);
@@ -184,6 +194,7 @@ impl Task<'_> {
             point: now.point,
             solution,
             has_converged: true,
+            is_at_limit: false,
             conflict: None,
             stop,
         }

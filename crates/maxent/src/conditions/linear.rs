@@ -21,6 +21,9 @@ const MOST_ITERATIONS: usize = 80;
 /// Past this growth from the right-hand side to the solution, the rounding of an `f64` matrix matters.
 const MOST_GROWTH: f64 = 1e13;
 
+/// Under more regularisation than this, `f64` solves the system well enough for any residual.
+const WELL_CONDITIONED: f64 = 5e-10;
+
 /// Solves a sequence of systems for one problem, and keeps what it can.
 #[derive(Default)]
 pub(crate) struct LinearSolver {
@@ -94,6 +97,11 @@ impl LinearSolver {
             ..=SOME_STATES => f64::INFINITY,
             _ => MOST_WORK / f64::from(R::BITS.div_ceil(64).pow(2)),
         };
+        // Merely ordering a large graph may take longer than the solve, and it would be refused.
+        if jacobian.data.live.moves.len() as f64 * 100.0 > most_work {
+            self.is_elimination_refused = true;
+            return Ok(None);
+        }
         let matrix = jacobian.matrix();
         if self
             .order
@@ -102,19 +110,56 @@ impl LinearSolver {
         {
             self.order = fill_reducing_order(&matrix, most_work);
         }
-        let factors = match &self.order {
-            Some(order) => Lu::new(&matrix, order, 4.0 * most_work, control)?,
+        let solutions = match &self.order {
             None => None,
+            Some(order)
+                if jacobian.regularisation > WELL_CONDITIONED.into()
+                    && R::BITS > f64::MANTISSA_DIGITS =>
+            {
+                let factors = Lu::new(&matrix.map(R::rounded), order, 4.0 * most_work, control)?;
+                factors.map(|factors| {
+                    sides
+                        .iter()
+                        .map(|side| in_f64(side, |side| Ok(factors.solve(side))))
+                        .collect()
+                })
+            }
+            Some(order) => {
+                let factors = Lu::new(&matrix, order, 4.0 * most_work, control)?;
+                factors.map(|factors| sides.iter().map(|side| Ok(factors.solve(side))).collect())
+            }
         };
-        self.is_elimination_refused = factors.is_none() && most_work.is_finite();
-        Ok(factors.map(|factors| Solutions {
-            changes: sides
-                .iter()
-                .map(|side| jacobian.change(factors.solve(side)))
+        self.is_elimination_refused = solutions.is_none() && most_work.is_finite();
+        let solutions: Option<Vec<Vec<R>>> = Option::<Result<_, Stop>>::transpose(solutions)?;
+        Ok(solutions.map(|solutions| Solutions {
+            changes: solutions
+                .into_iter()
+                .map(|unknowns| jacobian.change(unknowns))
                 .collect(),
             are_accurate: true,
         }))
     }
+
+    /// Whether the problem is too large to eliminate, so that more digits in the residual are all that can be had.
+    pub fn is_elimination_refused(&self) -> bool {
+        self.is_elimination_refused
+    }
+}
+
+/// Solves in `f64` for a `side` in any digits, scaled so that its greatest entry is 1.
+fn in_f64<R: Real>(
+    side: &[R],
+    solve: impl FnOnce(&[f64]) -> Result<Vec<f64>, Stop>,
+) -> Result<Vec<R>, Stop> {
+    let unit = greatest(side.iter().copied()) + Wide::power_of_two(-1 << 20);
+    let scaled: Vec<f64> = side
+        .iter()
+        .map(|&value| (wide(value) / unit).to_f64())
+        .collect();
+    let restore = |value: f64| {
+        R::narrow((Wide::from(if value.is_finite() { value } else { 0.0 }) * unit).into())
+    };
+    Ok(solve(&scaled)?.into_iter().map(restore).collect())
 }
 
 fn iterate<R: Real>(
@@ -132,32 +177,25 @@ fn iterate<R: Real>(
         are_accurate: true,
     };
     for side in sides {
-        let unit = greatest(side.iter().copied()) + Wide::power_of_two(-1 << 20);
-        let side: Vec<f64> = side
-            .iter()
-            .map(|&value| (wide(value) / unit).to_f64())
-            .collect();
-        let solution = krylov::solve(
-            |x, out| blocks.fill(out, |line| product(matrix, line, x)),
-            |side, out| border.apply(matrix, walk, side, out),
-            &side,
-            forcing,
-            MOST_ITERATIONS,
-            control,
-        )?;
-        log::trace!(
-            "{} iterations reached {:.1e}",
-            solution.iterations,
-            solution.reached
-        );
-        let growth = greatest(solution.x.iter().copied()).to_f64();
-        found.are_accurate &= solution.reached <= forcing && growth <= MOST_GROWTH;
-        let restore = |value: f64| {
-            R::narrow((Wide::from(if growth.is_finite() { value } else { 0.0 }) * unit).into())
-        };
-        found
-            .changes
-            .push(jacobian.change(solution.x.into_iter().map(restore).collect()));
+        let unknowns = in_f64(side, |side| {
+            let solution = krylov::solve(
+                |x, out| blocks.fill(out, |line| product(matrix, line, x)),
+                |side, out| border.apply(matrix, walk, side, out),
+                side,
+                forcing,
+                MOST_ITERATIONS,
+                control,
+            )?;
+            log::trace!(
+                "{} iterations reached {:.1e}",
+                solution.iterations,
+                solution.reached
+            );
+            let growth = greatest(solution.x.iter().copied()).to_f64();
+            found.are_accurate &= solution.reached <= forcing && growth <= MOST_GROWTH;
+            Ok(solution.x)
+        })?;
+        found.changes.push(jacobian.change(unknowns));
     }
     Ok(found)
 }

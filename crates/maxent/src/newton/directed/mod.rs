@@ -32,6 +32,9 @@ pub(crate) fn knob(name: &str, default: f64) -> f64 {
 enum Globalisation {
     /// The step's walk leaks, and a step is taken unless the residual grows much. It needs few steps.
     Leaking,
+    /// Full steps. Where no weight is known and no mean, that is policy iteration (Howard, 1960), which
+    /// converges from anywhere.
+    Undamped,
     /// Short steps along the path on which all imbalances shrink together, as good as unregularised.
     /// It reaches multipliers of any size.
     PathFollowing,
@@ -62,6 +65,9 @@ pub(crate) struct Directed<'a, R: Real> {
     progress: f64,
     /// The regularisation for each unit of the residual.
     caution: f64,
+    /// Whether the residual is the second-order terms of a move across a near tie. Until it has fallen
+    /// back, the regularisation is so great that nothing more moves across.
+    is_settling: bool,
     /// The most that a step may change the logarithm of a probability.
     trust_radius: f64,
     /// The multiple of the present direction that a full step stands for, and the parts of it that the trust radius and the interior allow.
@@ -84,13 +90,15 @@ impl<'a, R: Real> Directed<'a, R> {
         start: Iterate<R>,
         goal: Wide,
     ) -> Self {
-        use Globalisation::{Leaking, PathFollowing, Proximal};
+        use Globalisation::{Leaking, PathFollowing, Proximal, Undamped};
         let worst = start.misses.worst(data, &start.point);
         let is_near = R::BITS > f64::MANTISSA_DIGITS && worst < 1e-8.into();
-        let ways: &[_] = if is_near {
-            &[Proximal, PathFollowing, Leaking]
-        } else {
-            &[Leaking, PathFollowing, Proximal]
+        let is_free = data.means.is_empty() && data.live.parts.iter().all(|part| !part.has_target);
+        let ways: &[_] = match (is_near, is_free) {
+            (true, true) => &[Proximal, Undamped, PathFollowing],
+            (true, false) => &[Proximal, PathFollowing, Leaking],
+            (false, true) => &[Leaking, Undamped, PathFollowing, Proximal],
+            (false, false) => &[Leaking, PathFollowing, Proximal],
         };
         let mut step = Self {
             data,
@@ -105,6 +113,7 @@ impl<'a, R: Real> Directed<'a, R> {
             typical: worst,
             progress: 0.0,
             caution: 0.0,
+            is_settling: false,
             trust_radius: 0.0,
             reach: 1.0,
             trusted: 1.0,
@@ -153,15 +162,21 @@ impl<'a, R: Real> Directed<'a, R> {
         self.worst = self.now.misses.worst(self.data, &self.now.point);
         self.typical = self.now.misses.typical(self.data, &self.now.point);
         (self.progress, self.taken, self.creeps) = (0.0, 1.0, 0);
+        self.is_settling =
+            self.ways[0] == Globalisation::Proximal && R::BITS > f64::MANTISSA_DIGITS;
         (self.caution, self.trust_radius) = match self.ways[0] {
             Globalisation::Leaking => (knob("K0", 0.1), knob("R0", 10.0)),
+            Globalisation::Undamped => (1e-30, f64::INFINITY),
             Globalisation::PathFollowing => (knob("K2", 1e-30), knob("R2", 3.0)),
             Globalisation::Proximal => (knob("K1", 1.0), knob("R1", 3.0)),
         };
     }
 
     fn is_safeguarded(&self) -> bool {
-        self.ways[0] != Globalisation::Leaking
+        matches!(
+            self.ways[0],
+            Globalisation::PathFollowing | Globalisation::Proximal
+        )
     }
 
     /// The rounding of the residual, which grows with the multipliers.
@@ -309,14 +324,12 @@ impl<R: Real> Step for Directed<'_, R> {
         } else {
             Wide::ONE
         };
-        // Only on a plateau is the residual more than the second-order terms of the last step.
-        let is_settling =
-            self.ways[0] == Globalisation::Proximal && !(0.3..3.0).contains(&self.progress);
-        let caution = if is_settling {
-            self.caution.max(knob("KS", 0.3))
-        } else {
-            self.caution
+        let caution = self.caution;
+        let regularisation = match self.is_settling {
+            true => f64::root(residual).to_f64().max(knob("FLOOR", 1e-9)).into(),
+            false => residual * caution.into() + R::roundoff() * 16.0.into(),
         };
+        let grounded = data.heaviest_of_each_gauge(&now.point);
         let centring = match self.taken {
             ..0.3 => knob("C1", 0.8).into(),
             ..1.0 => knob("C2", 0.3).into(),
@@ -328,15 +341,18 @@ impl<R: Real> Step for Directed<'_, R> {
             rows: &now.rows,
             misses: &now.misses,
             freedom: &release::freedom(data, now),
-            regularisation: residual * caution.into() + R::roundoff() * 16.0.into(),
+            regularisation,
             is_proximal: self.is_safeguarded(),
             pairs: &self.interior.conditions(data, now, centring),
-            pins: &[],
+            pins: if self.ways[0] == Globalisation::Leaking || knob("PIN", 1.0) == 0.0 {
+                &[]
+            } else {
+                &grounded
+            },
         };
         let forcing = forcing
             .max(0.1 * (self.goal / self.worst).to_f64())
             .clamp(1e-6, knob("FO", 0.03));
-        let grounded = data.heaviest_of_each_gauge(&now.point);
         let found = self.solver.solve(
             &jacobian,
             &[jacobian.right_hand_side()],
@@ -392,6 +408,7 @@ impl<R: Real> Step for Directed<'_, R> {
         let trial = self.trial(change, length.into());
         let typical = trial.misses.typical(self.data, &trial.point);
         let is_acceptable = match self.is_safeguarded() {
+            _ if self.ways[0] == Globalisation::Undamped => typical.to_f64().is_finite(),
             _ if length > 1.0 => typical <= self.typical * (4.0 * length).into(),
             true => typical.to_f64().is_finite() && self.is_short(&trial),
             false => typical <= self.typical * knob("GR", 1.5).into() + knob("SL", 0.1).into(),
@@ -413,6 +430,18 @@ impl<R: Real> Step for Directed<'_, R> {
         } else {
             0
         };
+        let was_settling = self.is_settling;
+        if self.ways[0] == Globalisation::Proximal && R::BITS > f64::MANTISSA_DIGITS {
+            self.is_settling = if was_settling {
+                length > 0.0
+                    && (self.progress < 0.1 || self.progress < 0.9 && self.typical > 1e-4.into())
+            } else {
+                self.progress > 3.0
+            };
+        }
+        if was_settling {
+            return Ok(());
+        }
         if self.reach > 1.0 {
             self.stretch = if length == 1.0 {
                 2.0 * self.taken
@@ -424,7 +453,7 @@ impl<R: Real> Step for Directed<'_, R> {
         }
         let shortfall = (length * self.trusted).max(1e-6);
         self.caution *= match (self.ways[0], self.progress) {
-            (Globalisation::PathFollowing, _) if length == 0.0 => 1e6,
+            (Globalisation::PathFollowing | Globalisation::Undamped, _) if length == 0.0 => 1e6,
             (Globalisation::PathFollowing, _) => {
                 if length == 1.0 {
                     knob("DN2", 1.0)
@@ -435,6 +464,7 @@ impl<R: Real> Step for Directed<'_, R> {
             _ if shortfall < 1.0 => shortfall.recip(),
             (Globalisation::Leaking, 0.9..1.01) => knob("DNP", 0.1),
             (Globalisation::Leaking, ..0.9) => knob("DN", 0.25),
+            (Globalisation::Proximal, _) if self.is_settling => knob("DNS", 0.1),
             (Globalisation::Proximal, 0.3..1.1) => knob("DN1", 0.25),
             _ => 1.0,
         };
