@@ -41,6 +41,21 @@ impl<R: Real> Iterate<R> {
         }
     }
 
+    /// Each state goes this part of the way to where its own two equations hold, if the others stay.
+    pub fn swept(
+        &self,
+        data: &Data<R>,
+        damping: f64,
+        settle: impl FnOnce(&mut Point<R>, &[R]),
+    ) -> Self {
+        let (gain, balance, damping) = (&self.misses.gain, &self.misses.balance, R::from(damping));
+        let values =
+            |state: usize| damping * (gain[state] - data.softness[state][0] * balance[state]);
+        let factors =
+            |state: usize| damping * (gain[state] + data.softness[state][1] * balance[state]);
+        self.moved(data, self.point.levels(), [&values, &factors], settle)
+    }
+
     /// Adds `values` to V and `factors` to log α, where π = α·β·exp(G). In α and β the equations of
     /// free states come apart into a forward and a backward one, each of them convex. `next` has
     /// the other unknowns.

@@ -10,13 +10,15 @@
 //! below the size of the random vector lets the step move those, which changes no entry, while a
 //! direction that does change one still moves by far more than is allowed.
 
+use std::cmp::Ordering;
+
 use maxchain_numerics::{Control, Real, Stop, Wide};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::form::Form;
 use crate::conditions::{
-    Change, Data, Jacobian, LinearSolver, Misses, Point, Rows, greatest, wide,
+    Change, Data, Gauges, Jacobian, LinearSolver, Misses, Point, Rows, greatest, wide,
 };
 
 /// How many random vectors are tried where they cost little.
@@ -58,8 +60,10 @@ pub(super) fn errors<R: Real>(
             excess.value = -price;
         }
     }
-    let pins = data.heaviest_of_each_gauge(point);
+
     let (freedom, pairs) = (rows.freedom(), misses.complementary(data, point));
+    let gauges = Gauges::new(data, |entry| freedom[entry] > 0.0);
+    let pins = gauges.heaviest(point);
     let mut jacobian = Jacobian {
         data,
         point,
@@ -106,7 +110,7 @@ pub(super) fn errors<R: Real>(
             gain: f64::INFINITY.into(),
         });
     }
-    let of_chain = |change| in_chain(&jacobian, change, level, allowed);
+    let of_chain = |change| in_chain(&jacobian, &gauges, change, level, allowed);
     let chain = greatest(found.changes.iter().map(of_chain)) * SAFETY.into();
     let of_gain = |change: &Change<R>| {
         let dearest = |(mean, theta): (usize, &R)| {
@@ -128,6 +132,7 @@ pub(super) fn errors<R: Real>(
 /// The greatest relative change in an entry or a weight.
 fn in_chain<R: Real>(
     jacobian: &Jacobian<R>,
+    gauges: &Gauges,
     change: &Change<R>,
     level: Wide,
     allowed: f64,
@@ -143,7 +148,14 @@ fn in_chain<R: Real>(
         number if number.to_f64() > 0.0 => wide(change.magnitude()),
         number => wide(change.magnitude()) / (number.ln() / 700.0).powi(2).into(),
     };
-    let heaviest = greatest(point.law.iter().copied());
+    let mut pinned: Vec<Wide> = jacobian
+        .pins
+        .iter()
+        .map(|&state| wide(point.law[state as usize]))
+        .collect();
+    pinned.sort_by(|a, b| b.partial_cmp(a).unwrap_or(Ordering::Equal));
+    // The misses of all gauges add up to 0, so that of the heaviest is no more than the others'.
+    let [heaviest, next] = [0, 1].map(|place| pinned.get(place).copied().unwrap_or_default());
     let of_states = live.tabulate(|state| {
         let of_move = |entry: usize| {
             let moved = beside(
@@ -151,13 +163,16 @@ fn in_chain<R: Real>(
                 rows.probabilities[entry],
             );
             // If the flows leave a multiplier open, a move may have to take up their miss by itself.
-            let taken_up = || {
-                level * heaviest
+            let taken_up = |weight: Wide| {
+                level * weight
                     / (wide(point.law[state])
                         * (wide(rows.probabilities[entry]) + UNDERFLOW.into()))
             };
             match data.limit(entry) {
                 Some(limit) if limit.is_known => Wide::ZERO,
+                _ if gauges.are_apart(state, live.moves.indices()[entry] as usize) => {
+                    taken_up(next)
+                }
                 _ if moved <= (0.1 * allowed).into() => {
                     if rows.is_held[entry] {
                         Wide::ZERO
@@ -165,9 +180,9 @@ fn in_chain<R: Real>(
                         moved
                     }
                 }
-                _ if rows.is_held[entry] => taken_up(),
-                _ if rows.probabilities[entry] < UNDERFLOW.into() && taken_up() < moved => {
-                    taken_up()
+                _ if rows.is_held[entry] => taken_up(heaviest),
+                _ if rows.probabilities[entry] < UNDERFLOW.into() && taken_up(heaviest) < moved => {
+                    taken_up(heaviest)
                 }
                 _ => moved,
             }

@@ -43,6 +43,9 @@ pub(crate) fn assess<R: Real>(
         matrix,
         law,
     } = candidate;
+    if R::BITS > f64::MANTISSA_DIGITS {
+        control.check()?;
+    }
     let (live, form) = (data.live, Form::of(data, point, rows));
     let misses = Misses::of(data, point, rows, &form.gains, false);
     let mut found = figures(data, candidate, &form, &misses);

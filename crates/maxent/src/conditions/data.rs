@@ -2,7 +2,7 @@
 
 use dashu_ratio::RBig;
 use maxchain_model::{Constraints, KernelValues, Number, Relation, Room, Target};
-use maxchain_numerics::components::UnionFind;
+
 use maxchain_numerics::lu::Lines;
 use maxchain_numerics::parallel::tabulate;
 use maxchain_numerics::{NONE, Real, compensated_sum, sum_over};
@@ -31,8 +31,6 @@ pub(crate) struct Data<'a, R: Real> {
     pub means: Vec<Cap<R>>,
     /// The (mean, cost) of each move; no lines if there is no mean.
     costs: Lines<R>,
-    /// For each state, a name for the set over which a constant may be added to V.
-    gauge_of: Vec<u32>,
 }
 
 /// The bounds on one move.
@@ -86,7 +84,6 @@ impl<'a, R: Real> Data<'a, R> {
             has_rest: rest.is_some(),
             means: Vec::new(),
             costs: Lines::with_capacity(0),
-            gauge_of: Vec::new(),
         };
         if !constraints.bounds.is_empty() {
             data.read_bounds();
@@ -94,7 +91,7 @@ impl<'a, R: Real> Data<'a, R> {
         if !constraints.means.is_empty() {
             data.read_means();
         }
-        data.find_gauges();
+
         data
     }
 
@@ -105,36 +102,6 @@ impl<'a, R: Real> Data<'a, R> {
             total,
             timed.filter_map(|target| target.value().filter(|_| matches!(target, Target::Hard(_)))),
         )
-    }
-
-    /// A row and a column are joined by a flow that can vary, and a state's two by a weight that can.
-    fn find_gauges(&mut self) {
-        let (moves, states) = (&self.live.moves, self.live.count() as u32);
-        let mut joined = UnionFind::new(2 * states as usize);
-        for (entry, (from, to)) in moves.pairs().enumerate() {
-            if !self.is_hard(from as usize) || self.limit(entry).is_none_or(|limit| !limit.is_known)
-            {
-                joined.join(states + from, to);
-            }
-        }
-        for state in (0..states).filter(|&state| !self.is_hard(state as usize)) {
-            joined.join(state, states + state);
-        }
-        self.gauge_of = (0..states).map(|state| joined.find(state)).collect();
-    }
-
-    /// The heaviest state of each set in which a constant may be added to V, ascending.
-    pub fn heaviest_of_each_gauge(&self, point: &Point<R>) -> Vec<u32> {
-        let mut heaviest = vec![NONE; self.gauge_of.len()];
-        for (state, &gauge) in (0..).zip(&self.gauge_of) {
-            let best = &mut heaviest[gauge as usize];
-            if *best == NONE || point.law[state as usize] > point.law[*best as usize] {
-                *best = state;
-            }
-        }
-        heaviest.retain(|&state| state != NONE);
-        heaviest.sort_unstable();
-        heaviest
     }
 
     /// With no total to fill and no mean to help with, a part with no target has nothing to gain

@@ -13,10 +13,11 @@
 //! The *border* follows: h, each θ, and each rival's gain and mass.
 
 use maxchain_numerics::lu::Lines;
+use maxchain_numerics::parallel::tabulate;
 use maxchain_numerics::{Real, Wide};
 
 use super::misses::Excess;
-use super::{Complementary, Data, Misses, Point, Rival, Rows};
+use super::{Complementary, Data, Misses, Point, Rival, Rows, wide};
 
 /// A lighter state follows the others, however far, so its balance stays a ratio.
 const LIGHT: f64 = 1e-40;
@@ -181,15 +182,37 @@ impl<R: Real> Jacobian<'_, R> {
         is_linear.then(|| R::narrow(weight / self.misses.inflow[state]))
     }
 
-    /// P*: the share of a state's inflow that one of its sources brings.
-    #[inline]
-    pub fn reversed(&self, state: usize, at: usize) -> R {
-        let live = self.data.live;
-        let (from, entry) = (
-            live.sources.indices()[at] as usize,
-            live.arriving[at] as usize,
+    /// P*: the share of its head's inflow that each move brings, in the order of the sources.
+    pub fn reversed(&self) -> Vec<R> {
+        let (live, law) = (self.data.live, &self.point.law);
+        let (mut shares, blocks) = (vec![R::default(); live.moves.len()], live.moves.blocks());
+        let reciprocals = live.tabulate(|state| R::Scale::from(1.0) / self.misses.inflow[state]);
+        blocks.run(
+            blocks.split_at(&mut shares, |state| live.moves.starts()[state] as usize),
+            |states, shares| {
+                let moves =
+                    states.flat_map(|from| live.moves.range(from).map(move |entry| (from, entry)));
+                for (share, (from, entry)) in shares.iter_mut().zip(moves) {
+                    *share = R::narrow(
+                        law[from]
+                            * self.rows.probabilities[entry]
+                            * reciprocals[live.moves.indices()[entry] as usize],
+                    );
+                }
+            },
         );
-        R::narrow(self.point.law[from] * self.rows.probabilities[entry] / self.misses.inflow[state])
+        tabulate(shares.len(), 2, |at| shares[live.arriving[at] as usize])
+    }
+
+    /// The part of a row that follows its logits.
+    #[inline]
+    pub fn free_mass(&self, state: usize) -> R::Scale {
+        let mass = |entry: usize| self.rows.probabilities[entry] * self.freedom[entry].into();
+        if self.data.has_limits() {
+            self.data.live.moves.range(state).map(mass).sum()
+        } else {
+            1.0.into()
+        }
     }
 
     /// The (move, P̃) of a row's free entries.
@@ -201,9 +224,17 @@ impl<R: Real> Jacobian<'_, R> {
             .moves
             .range(state)
             .filter(|&entry| self.freedom[entry] > 0.0);
-        let mass = |entry: usize| self.rows.probabilities[entry] * self.freedom[entry].into();
-        let reciprocal = R::Scale::from(1.0) / free.clone().map(mass).sum();
-        free.map(move |entry| (entry, R::narrow(mass(entry) * reciprocal)))
+        let reciprocal = free
+            .clone()
+            .next()
+            .map(|_| R::Scale::from(1.0) / self.free_mass(state))
+            .unwrap_or_default();
+        free.map(move |entry| {
+            (
+                entry,
+                R::narrow(self.rows.probabilities[entry] * reciprocal) * self.freedom[entry].into(),
+            )
+        })
     }
 
     /// The parts of an `amount` that follow a move's logit, and its state's weight alone.
@@ -219,9 +250,10 @@ impl<R: Real> Jacobian<'_, R> {
         }
     }
 
-    pub fn matrix(&self) -> Lines<R> {
+    /// The system, given the [`reversed`](Self::reversed) chain.
+    pub fn matrix(&self, reversed: &[R]) -> Lines<R> {
         let live = self.data.live;
-        let mut lines = Lines::with_capacity(3 * live.moves.len() + 4 * self.size());
+        let mut lines = Lines::with_capacity(2 * live.moves.len() + 5 * self.size());
         let mut sums = Accumulator {
             sums: vec![None; self.size()],
             touched: Vec::new(),
@@ -241,7 +273,9 @@ impl<R: Real> Jacobian<'_, R> {
                     match line {
                         _ if is_dormant => lines.push(line, 1.0.into()),
                         _ if line == gain => self.gain_line(state, level, &mut lines, &mut sums),
-                        _ if line == balance => self.balance_line(state, &mut lines, &mut sums),
+                        _ if line == balance => {
+                            self.balance_line(state, reversed, &mut lines, &mut sums)
+                        }
                         _ => self.row_line(state, &mut lines, &mut sums),
                     }
                     sums.end_line(&mut lines);
@@ -283,34 +317,49 @@ impl<R: Real> Jacobian<'_, R> {
         sums: &mut Accumulator<R>,
     ) {
         let (live, [firm, loose]) = (self.data.live, self.data.softness[state]);
+        if self.data.is_hard(state) {
+            return lines.push(3 * state + 2, firm);
+        }
+        // Over the free entries, the mean of V − θ·cost is x + u.
+        let free = loose * R::narrow(self.free_mass(state));
         let inertia = if self.is_proximal {
             loose * self.leak()
         } else {
             R::default()
         };
-        if firm + inertia > R::default() {
-            lines.push(3 * state + 2, firm + inertia);
-        }
-        if self.data.is_hard(state) {
-            return;
-        }
         let leak = if self.data.turns(state) || self.is_proximal {
             R::default()
         } else {
             (loose - firm) * self.leak()
         };
         lines.push(3 * state, loose + leak);
-        for (entry, &to) in live.moves.range(state).zip(live.moves.row(state)) {
-            let share = loose * R::narrow(self.rows.probabilities[entry]);
-            lines.push(3 * to as usize, -share);
-            self.add_charge(entry, share, sums);
+        lines.push(3 * state + 1, -free);
+        lines.push(3 * state + 2, firm + inertia - free);
+        for (entry, &to) in live
+            .moves
+            .range(state)
+            .zip(live.moves.row(state))
+            .filter(|_| self.data.has_limits())
+        {
+            if let [_, Some(share)] =
+                self.split(entry, loose * R::narrow(self.rows.probabilities[entry]))
+            {
+                lines.push(3 * to as usize, -share);
+                self.add_charge(entry, share, sums);
+            }
         }
         if live.takes_time(state) {
             lines.push(level, loose);
         }
     }
 
-    fn balance_line(&self, state: usize, lines: &mut Lines<R>, sums: &mut Accumulator<R>) {
+    fn balance_line(
+        &self,
+        state: usize,
+        reversed: &[R],
+        lines: &mut Lines<R>,
+        sums: &mut Accumulator<R>,
+    ) {
         let live = self.data.live;
         let mut own = self.leak();
         if self.pins.binary_search(&(state as u32)).is_ok() {
@@ -324,11 +373,7 @@ impl<R: Real> Jacobian<'_, R> {
             lines.push(3 * state + 1, -self.leak());
         }
         for (at, &from) in live.sources.range(state).zip(live.sources.row(state)) {
-            let (share, from, entry) = (
-                self.reversed(state, at),
-                from as usize,
-                live.arriving[at] as usize,
-            );
+            let (share, from, entry) = (reversed[at], from as usize, live.arriving[at] as usize);
             let [free, held] = self.split(entry, share);
             if let Some(share) = free {
                 own = own + share;
@@ -367,7 +412,10 @@ impl<R: Real> Jacobian<'_, R> {
             point
                 .each_rival()
                 .for_each(|(part, _)| lines.push(mass_of[part], total.response(1.0.into(), one)));
-            lines.push(border, -self.leak());
+            // h moves a firm weight little, and must not be held back by more than that.
+            let give = |state: usize| wide(point.law[state]) * wide(data.softness[state][1]);
+            let give = (0..live.count()).map(give).sum::<Wide>().to_f64().min(1.0);
+            lines.push(border, -self.leak() * give.into());
         } else {
             lines.push(border, one);
             data.means

@@ -2,9 +2,10 @@
 //! otherwise by GMRES (Saad and Schultz, 1986) with the [`Walk`] as its preconditioner.
 
 use maxchain_numerics::directed::krylov;
+use maxchain_numerics::layers::{Layers, Shape};
 use maxchain_numerics::lu::{Lines, Lu, fill_reducing_order};
-use maxchain_numerics::parallel::Blocks;
-use maxchain_numerics::{Control, Real, Stop, Wide};
+use maxchain_numerics::parallel::{self, Blocks};
+use maxchain_numerics::{Control, Real, Stop, Wide, dot};
 
 use super::walk::Walk;
 use super::{Change, Jacobian, greatest, wide};
@@ -18,6 +19,8 @@ const MOST_WORK: f64 = 2e9;
 /// The most unknowns in a border that is solved densely.
 const MOST_BORDER: usize = 400;
 const MOST_ITERATIONS: usize = 80;
+/// The iterations for each digit that are a sign of that.
+const STALE_PACE: f64 = 7.0;
 /// Past this growth from the right-hand side to the solution, the rounding of an `f64` matrix matters.
 const MOST_GROWTH: f64 = 1e13;
 
@@ -31,12 +34,15 @@ pub(crate) struct LinearSolver {
     /// The order of elimination, once that is the method.
     order: Option<Vec<u32>>,
     is_elimination_refused: bool,
+    /// Whether the last solve was so slow that the walk has changed since its inverse was laid out.
+    is_stale: bool,
 }
 
 /// Solutions, and whether each is as accurate as was asked.
 pub(crate) struct Solutions<R> {
     pub changes: Vec<Change<R>>,
     pub are_accurate: bool,
+    iterations: usize,
 }
 
 impl LinearSolver {
@@ -70,14 +76,24 @@ impl LinearSolver {
             )));
         }
         let walk = self.walk.get_or_insert_with(|| Walk::new(jacobian));
-        walk.update(jacobian, grounded, control)?;
-        let matrix = jacobian.matrix().map(R::rounded);
+        let (reversed, is_stale) = (jacobian.reversed(), self.is_stale);
+        let (updated, matrix) = parallel::join(
+            reversed.len(),
+            || {
+                walk.update(jacobian, &reversed, grounded, control)
+                    .map(|()| is_stale && walk.strengthen())
+            },
+            || jacobian.matrix(&reversed).map(R::rounded),
+        );
+        updated?;
         let found = loop {
             let found = iterate(jacobian, &matrix, walk, sides, forcing, control)?;
             if found.are_accurate || !walk.strengthen() {
                 break found;
             }
         };
+        self.is_stale = found.iterations as f64
+            > crate::newton::directed::knob("RG", STALE_PACE) * -forcing.log10();
         match found.are_accurate {
             true => Ok(found),
             false => Ok(self.eliminate(jacobian, sides, control)?.unwrap_or(found)),
@@ -97,12 +113,15 @@ impl LinearSolver {
             ..=SOME_STATES => f64::INFINITY,
             _ => MOST_WORK / f64::from(R::BITS.div_ceil(64).pow(2)),
         };
-        // Merely ordering a large graph may take longer than the solve, and it would be refused.
-        if jacobian.data.live.moves.len() as f64 * 100.0 > most_work {
+        // Merely ordering a link graph takes longer than many solves, and cannot be interrupted.
+        let moves = &jacobian.data.live.moves;
+        if moves.len() as f64 * 100.0 > most_work
+            || moves.rows() > 3 * SOME_STATES && Layers::of(moves).shape == Shape::Expander
+        {
             self.is_elimination_refused = true;
             return Ok(None);
         }
-        let matrix = jacobian.matrix();
+        let matrix = jacobian.matrix(&jacobian.reversed());
         if self
             .order
             .as_ref()
@@ -137,6 +156,7 @@ impl LinearSolver {
                 .map(|unknowns| jacobian.change(unknowns))
                 .collect(),
             are_accurate: true,
+            iterations: 0,
         }))
     }
 
@@ -171,17 +191,34 @@ fn iterate<R: Real>(
     control: &Control,
 ) -> Result<Solutions<R>, Stop> {
     let border = Border::new(matrix, jacobian.border(), walk, control)?;
-    let blocks = Blocks::even(matrix.count(), matrix.entries());
+    let (blocks, weights) = (
+        Blocks::even(matrix.count(), matrix.entries()),
+        line_weights(jacobian),
+    );
+    let apply = |x: &[f64], out: &mut [f64]| {
+        blocks.fill(out, |line| weights[line] * product(matrix, line, x))
+    };
+    let mut scratch = vec![0.0; weights.len()];
     let mut found = Solutions {
         changes: Vec::new(),
         are_accurate: true,
+        iterations: 0,
     };
     for side in sides {
         let unknowns = in_f64(side, |side| {
+            let side: Vec<f64> = side
+                .iter()
+                .zip(&weights)
+                .map(|(value, weight)| value * weight)
+                .collect();
+            let precondition = |side: &[f64], out: &mut [f64]| {
+                blocks.fill(&mut scratch, |line| side[line] / weights[line]);
+                border.apply(matrix, walk, &scratch, out);
+            };
             let solution = krylov::solve(
-                |x, out| blocks.fill(out, |line| product(matrix, line, x)),
-                |side, out| border.apply(matrix, walk, side, out),
-                side,
+                apply,
+                precondition,
+                &side,
                 forcing,
                 MOST_ITERATIONS,
                 control,
@@ -191,13 +228,39 @@ fn iterate<R: Real>(
                 solution.iterations,
                 solution.reached
             );
-            let growth = greatest(solution.x.iter().copied()).to_f64();
-            found.are_accurate &= solution.reached <= forcing && growth <= MOST_GROWTH;
+            found.iterations += solution.iterations;
+            // The recurrence's figure is not evidence.
+            apply(&solution.x, &mut scratch);
+            scratch
+                .iter_mut()
+                .zip(&side)
+                .for_each(|(found, wanted)| *found -= wanted);
+            let is_solved = dot(&scratch, &scratch) <= (1.1 * forcing).powi(2) * dot(&side, &side);
+            found.are_accurate &=
+                is_solved && greatest(solution.x.iter().copied()) <= MOST_GROWTH.into();
             Ok(solution.x)
         })?;
         found.changes.push(jacobian.change(unknowns));
     }
     Ok(found)
+}
+
+/// What each equation counts for in the residual. A miss at a heavy state, or in the border, is felt by
+/// as many states as it outweighs.
+fn line_weights<R: Real>(jacobian: &Jacobian<R>) -> Vec<f64> {
+    let (live, law) = (jacobian.data.live, &jacobian.point.law);
+    let power = crate::newton::directed::knob("WP", 0.5);
+    let mean = law.iter().map(|&weight| wide(weight)).sum::<Wide>() / (law.len() as f64).into();
+    let of_states =
+        live.tabulate(|state| [(wide(law[state]) / mean).to_f64().powf(power).max(1.0); 3]);
+    let mut weights = of_states.into_flattened();
+    weights.resize(
+        jacobian.size(),
+        (law.len() as f64 / (jacobian.size() - jacobian.border()) as f64)
+            .powf(crate::newton::directed::knob("BP", 0.5))
+            .max(1.0),
+    );
+    weights
 }
 
 /// One line times `x`, as far as `x` goes.

@@ -2,7 +2,10 @@
 
 use maxchain_numerics::{Real, Wide, sum_over};
 
-use super::{Data, Point, Rows, discount, greatest, tie_breaker, wide};
+use super::{Data, Live, Point, Rows, discount, greatest, tie_breaker, wide};
+
+/// With more sources than this, a plain sum of their flows loses digits.
+const HUB: usize = 200;
 
 /// Each miss is 0 at the optimum, and at a dormant state.
 pub(crate) struct Misses<R: Real> {
@@ -113,13 +116,7 @@ impl<R: Real> Misses<R> {
     ) -> Self {
         let (live, law) = (data.live, &point.law);
         let standing = |state: usize| point.standing(live, live.part_of[state] as usize);
-        let inflow = live.tabulate(|state| {
-            let flow = |at: usize| {
-                law[live.sources.indices()[at] as usize]
-                    * rows.probabilities[live.arriving[at] as usize]
-            };
-            sum_over(live.sources.range(state), &flow)
-        });
+        let inflow = inflow(live, law, rows);
         let balance =
             |state: usize| standing(state).map(|_| R::logarithm(inflow[state] / law[state]));
         let gain = |state: usize| {
@@ -294,6 +291,34 @@ impl<R: Real> Misses<R> {
         let border = self.border(data, &self.complementary(data, point));
         f64::root(mean_square(&self.gain) + mean_square(&balance) + mean_square(&border))
     }
+}
+
+/// The flow into each state. Adding row by row keeps to the cache, and only a hub needs more care.
+fn inflow<R: Real>(live: &Live, law: &[R::Scale], rows: &Rows<R>) -> Vec<R::Scale> {
+    let blocks = live.moves.scatter_blocks().map(|states| {
+        let mut sums = vec![R::Scale::default(); live.count()];
+        for from in states {
+            for (&to, &probability) in live
+                .moves
+                .row(from)
+                .iter()
+                .zip(&rows.probabilities[live.moves.range(from)])
+            {
+                sums[to as usize] = sums[to as usize] + law[from] * probability;
+            }
+        }
+        sums
+    });
+    live.tabulate(|state| {
+        let flow = |at: usize| {
+            law[live.sources.indices()[at] as usize]
+                * rows.probabilities[live.arriving[at] as usize]
+        };
+        match live.sources.range(state) {
+            sources if sources.len() > HUB => sum_over(sources, &flow),
+            _ => blocks.iter().map(|sums| sums[state]).sum(),
+        }
+    })
 }
 
 /// The positive and the negative costs of some flow; and, with every mass taken as 1, the sum of

@@ -20,6 +20,7 @@
 
 mod claim;
 mod data;
+mod gauges;
 mod jacobian;
 mod linear;
 mod live;
@@ -29,6 +30,7 @@ mod walk;
 use maxchain_numerics::{Field, Real, Wide};
 
 pub(crate) use data::{Data, Limit};
+pub(crate) use gauges::Gauges;
 pub(crate) use jacobian::{Change, Jacobian};
 pub(crate) use linear::LinearSolver;
 pub(crate) use live::Live;

@@ -34,6 +34,8 @@ pub(super) struct Walk {
     twin: Vec<Option<u32>>,
     /// t for each state.
     firmness: Vec<f64>,
+    /// The part of each row that follows its logits.
+    free_mass: Vec<f64>,
     regularisation: f64,
     inverse: Option<Preconditioner>,
     side: Vec<f64>,
@@ -79,6 +81,7 @@ impl Walk {
                 .collect(),
             pattern: pattern.into(),
             firmness,
+            free_mass: Vec::new(),
             regularisation: 0.0,
             inverse: None,
             side: vec![0.0; nodes],
@@ -90,11 +93,13 @@ impl Walk {
     pub fn update<R: Real>(
         &mut self,
         jacobian: &Jacobian<R>,
+        reversed: &[R],
         grounded: &[u32],
         control: &Control,
     ) -> Result<(), Stop> {
         let (data, live, rows) = (jacobian.data, jacobian.data.live, jacobian.rows);
         self.regularisation = jacobian.regularisation.to_f64();
+        self.free_mass = live.tabulate(|state| wide(jacobian.free_mass(state)).to_f64());
         let (mut rates, mut leaks) = (
             vec![0.0; self.pattern.len()],
             vec![LEAST_LEAK; self.pattern.rows()],
@@ -126,7 +131,7 @@ impl Walk {
             }
             let mut unmoved = 0.0;
             for (at, &from) in live.sources.range(state).zip(live.sources.row(state)) {
-                let share = jacobian.reversed(state, at);
+                let share = reversed[at];
                 let [free, held] = match data.is_hard(from as usize) {
                     true => jacobian.split(live.arriving[at] as usize, share),
                     false => [Some(share), None],
@@ -171,10 +176,19 @@ impl Walk {
 
     /// Sets `out` to about the states' unknowns, for their equations' right-hand `side`.
     pub fn apply(&mut self, matrix: &Lines<f64>, side: &[f64], out: &mut [f64]) {
-        let by_role = |state: usize, firm: f64| match side[3 * state..][..3] {
-            [balance, row, gain] if firm > 0.5 => [row, gain, balance],
-            [gain, row, balance] => [row, gain, balance],
-            _ => unreachable!("a state has three equations"),
+        // The right-hand sides of a state's row, gain and balance, as the walk's equations have them.
+        let by_role = |state: usize, firm: f64| {
+            let ([first, row, last], mass) = (side.as_chunks().0[state], self.free_mass[state]);
+            let [gain, balance] = if firm > 0.5 {
+                [last, first]
+            } else {
+                [first, last]
+            };
+            [
+                if mass > 0.0 || firm == 1.0 { row } else { 0.0 },
+                gain + (1.0 - firm) * mass * row,
+                balance,
+            ]
         };
         for ((state, &firm), nodes) in self
             .firmness
@@ -205,7 +219,7 @@ impl Walk {
             .zip(self.solution.as_chunks().0)
         {
             let ([row, gain, _], pace) = (by_role(state, firm), 2.0 * firm - 1.0);
-            let weight = if pace.abs() > 0.5 {
+            let weight = if pace.abs() > 0.5 || self.free_mass[state] == 0.0 {
                 let leak = if pace < 0.0 {
                     self.regularisation * value
                 } else {
@@ -220,6 +234,11 @@ impl Walk {
                     - values
                         .map(|(at, share)| share * self.solution[at / 3 * 2])
                         .sum::<f64>()
+            };
+            let x = if self.free_mass[state] > 0.0 {
+                x
+            } else {
+                side[3 * state + 1] - weight
             };
             out[3 * state..][..3].copy_from_slice(&[value, x, weight]);
         }

@@ -3,12 +3,19 @@
 //! At a known weight that is Sinkhorn's update, and at a free one a step of the power method. All
 //! states move at once and only part of the way, so that a periodic graph does not oscillate.
 
-use maxchain_numerics::{Control, Stop, Wide};
+use maxchain_numerics::{Control, Stop, Wide, sum_over};
 
 use crate::bellman::Iterate;
 use crate::conditions::{Data, Point, Rival};
 
-const SWEEPS: usize = 20;
+/// Sweeps go on for as long as a window of them takes the residual down by the factor `PROGRESS`,
+/// and it is not `NEAR` 0.
+const WINDOW: usize = 5;
+const MOST_WINDOWS: usize = 20;
+const PROGRESS: f64 = 0.8;
+const NEAR: f64 = 1e-4;
+/// The most that a sweep changes θ times a typical cost.
+const MOST_TILT: f64 = 0.2;
 const DAMPING: f64 = 0.7;
 
 /// A guess in which every part with no target is a rival.
@@ -54,17 +61,69 @@ pub(crate) fn sweep(
     control: &Control,
 ) -> Result<Iterate<f64>, Stop> {
     let settle = |point: &mut Point<f64>, gains: &[f64]| settle(data, point, gains);
+    // Among parts that compete, a mean is met by their masses too.
+    let moves_prices = data.live.parts.len() == 1;
     let mut now = Iterate::settled(data, start, false, settle);
-    for _ in 0..SWEEPS {
-        control.check()?;
-        let (gain, balance) = (&now.misses.gain, &now.misses.balance);
-        let pace = if is_trusted { 0.0 } else { DAMPING };
-        let values = |state: usize| pace * (gain[state] - data.softness[state][0] * balance[state]);
-        let factors =
-            |state: usize| pace * gain[state] + DAMPING * data.softness[state][1] * balance[state];
-        now = now.moved(data, now.point.levels(), [&values, &factors], settle);
+    let knob = crate::newton::directed::knob;
+    let mut before = Wide::from(f64::INFINITY);
+    for window in 0..knob("MW", MOST_WINDOWS as f64) as usize {
+        for _ in 0..WINDOW {
+            control.check()?;
+            let (gain, balance) = (&now.misses.gain, &now.misses.balance);
+            let damping = knob("SD", DAMPING);
+            let (pace, mut next) = (if is_trusted { 0.0 } else { damping }, now.point.levels());
+            let values =
+                |state: usize| pace * (gain[state] - data.softness[state][0] * balance[state]);
+            let factors = |state: usize| {
+                pace * gain[state] + damping * data.softness[state][1] * balance[state]
+            };
+            for (mean, theta) in next
+                .multipliers
+                .iter_mut()
+                .enumerate()
+                .filter(|_| moves_prices && !is_trusted)
+            {
+                *theta +=
+                    knob("TP", 1.0) * price_change(data, &now, mean) / data.means.len() as f64;
+                *theta = if data.means[mean].is_equality {
+                    *theta
+                } else {
+                    theta.max(0.0)
+                };
+            }
+            now = now.moved(data, next, [&values, &factors], settle);
+        }
+        let typical = now.misses.typical(data, &now.point);
+        log::trace!(
+            "{} sweeps: typical residual {:.1e}",
+            WINDOW * (window + 1),
+            typical.to_f64()
+        );
+        if typical < knob("SE", NEAR).into()
+            || window >= knob("LW", 2.0) as usize && typical > before * knob("SP", PROGRESS).into()
+        {
+            break;
+        }
+        before = typical;
     }
     Ok(now)
+}
+
+/// The change in θ that would meet a mean if each flow alone took its share. The flows are tied
+/// together, which leaves them less freedom, so this falls short.
+fn price_change(data: &Data<f64>, now: &Iterate<f64>, mean: usize) -> f64 {
+    let (cap, excess) = (&data.means[mean], &now.misses.means[mean]);
+    let slope: f64 = sum_over(0..cap.terms.len(), &|at| {
+        let (from, entry, cost) = cap.terms[at];
+        let flow = now.point.law[from as usize] * now.rows.probabilities[entry as usize];
+        excess.response(flow, cost) * (cost - cap.value)
+    });
+    let most = MOST_TILT / now.misses.typical_costs[mean];
+    if slope > 0.0 {
+        (excess.value / slope).clamp(-most, most)
+    } else {
+        0.0
+    }
 }
 
 /// Scales each free law to its total, and sets each h to the mean that its states ask for.

@@ -116,11 +116,17 @@ impl<R: Real> Interior<R> {
             })
     }
 
-    /// The most of a step that stays inside.
-    pub fn reach(&self, data: &Data<R>, now: &Iterate<R>, change: &Change<R>) -> f64 {
+    /// The most of a step that stays inside. Unless the slacks `must_follow`, they do not hold it back.
+    pub fn reach(
+        &self,
+        data: &Data<R>,
+        now: &Iterate<R>,
+        change: &Change<R>,
+        must_follow: bool,
+    ) -> f64 {
         let fall = self
             .changes(data, now, change)
-            .flatten()
+            .flat_map(|rises| rises.into_iter().take(1 + usize::from(must_follow)))
             .map(|rise| -rise.rounded())
             .fold(0.0, f64::max);
         ((1.0 - self.margin) / fall).min(1.0)
@@ -128,13 +134,17 @@ impl<R: Real> Interior<R> {
 
     /// Follows a step of this `length`, from where the iterate was `before`.
     pub fn advance(&mut self, data: &Data<R>, before: &Iterate<R>, change: &Change<R>, length: R) {
-        let rises: Vec<R> = self
-            .changes(data, before, change)
-            .map(|rises| rises[1])
-            .collect();
-        self.slacks
-            .iter_mut()
-            .zip(rises)
-            .for_each(|(slack, rise)| *slack = *slack + *slack * length * rise);
+        let rises: Vec<[R; 2]> = self.changes(data, before, change).collect();
+        for (slack, rises) in self.slacks.iter_mut().zip(rises) {
+            let [first, second] = rises.map(|rise| R::from(1.0) + length * rise);
+            // A slack that would pass 0 stops short of it.
+            let kept = R::from(self.margin)
+                / if first > 1.0.into() {
+                    first
+                } else {
+                    1.0.into()
+                };
+            *slack = *slack * if second > kept { second } else { kept };
+        }
     }
 }

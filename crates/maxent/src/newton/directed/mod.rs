@@ -13,7 +13,7 @@ use maxchain_numerics::{Control, Real, Wide};
 use super::{Patience, Step};
 use crate::bellman::Iterate;
 use crate::conditions::{
-    Change, Data, Jacobian, LinearSolver, Point, Rival, discount, greatest, wide,
+    Change, Data, Gauges, Jacobian, LinearSolver, Point, Rival, discount, greatest, wide,
 };
 use crate::handover::Handover;
 use interior::Interior;
@@ -55,6 +55,7 @@ pub(crate) struct Directed<'a, R: Real> {
     start: Point<R>,
     now: Iterate<R>,
     interior: Interior<R>,
+    gauges: Gauges,
     /// The point of least residual, and that residual.
     best: (Point<R>, Wide),
     /// The residual at which to end. It may be too small for an `f64`.
@@ -106,6 +107,9 @@ impl<'a, R: Real> Directed<'a, R> {
             ways: &ways[knob("W0", 0.0) as usize..],
             start: start.point.clone(),
             interior: Interior::enter(data, &start, Wide::ONE).0,
+            gauges: Gauges::new(data, |entry| {
+                data.limit(entry).is_none_or(|limit| !limit.is_known)
+            }),
             best: (start.point.clone(), worst),
             now: start,
             goal,
@@ -192,6 +196,7 @@ impl<'a, R: Real> Directed<'a, R> {
     fn extent(&self, change: &Change<R>) -> f64 {
         let (data, Iterate { point, rows, .. }, counts_weights) =
             (self.data, &self.now, self.is_safeguarded());
+        let fall_weight = knob("FW", 0.0);
         let of_rows = data.live.tabulate(|state| {
             let free = data
                 .live
@@ -199,8 +204,11 @@ impl<'a, R: Real> Directed<'a, R> {
                 .range(state)
                 .filter(|&entry| !rows.is_held[entry] && !rows.is_negligible(entry));
             let of_move = |entry| {
-                change.probability(data, state, entry).rounded()
-                    / discount(wide(rows.probabilities[entry]))
+                match change.probability(data, state, entry).rounded() {
+                    // In the logarithms, a fall is as good as linear.
+                    fall if fall < 0.0 && !counts_weights => fall * fall_weight,
+                    rise => rise / discount(wide(rows.probabilities[entry])),
+                }
             };
             let of_weight = change.weight(state).rounded() / discount(wide(point.law[state]));
             greatest(free.map(of_move).chain(counts_weights.then_some(of_weight)))
@@ -329,7 +337,7 @@ impl<R: Real> Step for Directed<'_, R> {
             true => f64::root(residual).to_f64().max(knob("FLOOR", 1e-9)).into(),
             false => residual * caution.into() + R::roundoff() * 16.0.into(),
         };
-        let grounded = data.heaviest_of_each_gauge(&now.point);
+        let grounded = self.gauges.heaviest(&now.point);
         let centring = match self.taken {
             ..0.3 => knob("C1", 0.8).into(),
             ..1.0 => knob("C2", 0.3).into(),
@@ -367,8 +375,13 @@ impl<R: Real> Step for Directed<'_, R> {
             .ok_or(Handover::NoDescent)?;
         let extent = self.extent(&change);
         self.trusted = (self.trust_radius / extent).min(1.0);
-        self.reach = self.trusted.min(self.interior.reach(data, now, &change));
+        self.reach =
+            self.trusted.min(
+                self.interior
+                    .reach(data, now, &change, self.is_safeguarded()),
+            );
         if self.creeps >= 3
+            && (R::BITS > f64::MANTISSA_DIGITS || self.creeps > 6)
             && self.reach == 1.0
             && now.misses.pairs(data, &now.point).len() <= usize::from(now.misses.rivals.len() == 1)
         {
@@ -405,7 +418,16 @@ impl<R: Real> Step for Directed<'_, R> {
         if length.is_nan() || length == 0.0 {
             return false;
         }
-        let trial = self.trial(change, length.into());
+        let mut trial = self.trial(change, length.into());
+        for _ in
+            0..if self.ways[0] == Globalisation::Leaking && self.worst > knob("PSW", 1e-3).into() {
+                knob("PS", 0.0) as usize
+            } else {
+                0
+            }
+        {
+            trial = trial.swept(self.data, knob("PD", 0.7), |_, _| {});
+        }
         let typical = trial.misses.typical(self.data, &trial.point);
         let is_acceptable = match self.is_safeguarded() {
             _ if self.ways[0] == Globalisation::Undamped => typical.to_f64().is_finite(),
