@@ -68,8 +68,9 @@ pub fn perron_vector(
         stated: &constraints,
         live: &live,
         tolerance: 0.01 * settings.tolerance(),
+        is_interior: true,
     };
-    let first = run.in_f64(&task)?;
+    let first = run.in_f64(&task, None)?;
     let last = task.refine(first, &mut run.trace);
     if let Some(flaw) = last.solution.assessment.flaw {
         return Err(last.stop.unwrap_or(Stop::Stalled(format!(
@@ -123,7 +124,7 @@ impl<'a> Run<'a> {
             |target: &Target| matches!(target, Target::Hard(value) if value.sign().is_gt());
         let is_always_feasible = stated.means.is_empty() && !stated.targets.iter().any(is_hard);
         let is_network = stated.means.is_empty() && stated.total.is_none();
-        let mut unsettled: Option<Solution> = None;
+        let (mut unsettled, mut is_near) = (None, false);
         let is_conic = self.settings.method == Method::Conic && !self.judges_first;
         if !is_conic && (is_always_feasible || !is_network && stated.moves.len() > FEW_MOVES) {
             let live = Live::new(stated);
@@ -131,9 +132,10 @@ impl<'a> Run<'a> {
                 stated,
                 live: &live,
                 tolerance,
+                is_interior: is_always_feasible,
             };
             if is_posed(&live) {
-                let mut first = self.in_f64(&task)?;
+                let mut first = self.in_f64(&task, self.warm)?;
                 let sharper = |conflict| sharpen(stated, conflict, self.trace.control());
                 first.conflict = first.conflict.map(sharper);
                 if is_always_feasible || !first.is_open() {
@@ -143,19 +145,35 @@ impl<'a> Run<'a> {
                         false,
                     ));
                 }
-                unsettled = Some(first.solution);
+                let Solution {
+                    matrix,
+                    log_beta,
+                    law,
+                    mean_multipliers,
+                    ..
+                } = first.solution;
+                let mean_multipliers = mean_multipliers
+                    .into_iter()
+                    .map(Option::unwrap_or_default)
+                    .collect();
+                (unsettled, is_near) = (
+                    Some((
+                        Claim {
+                            log_beta,
+                            law,
+                            mean_multipliers,
+                        },
+                        matrix,
+                    )),
+                    first.has_converged,
+                );
             }
         }
-        let multipliers: Vec<f64> = unsettled
-            .iter()
-            .flat_map(|last| &last.mean_multipliers)
-            .map(|theta| theta.unwrap_or(0.0))
-            .collect();
-        let hint = unsettled.as_ref().map(|last| Hint {
-            shares: last.matrix.values(),
+        let hint = unsettled.as_ref().map(|(last, matrix)| Hint {
+            shares: matrix.values(),
             law: &last.law,
             log_beta: &last.log_beta,
-            mean_multipliers: &multipliers,
+            mean_multipliers: &last.mean_multipliers,
         });
         let (tightened, is_exact, rounded) =
             match decide_constraints(stated, hint, self.trace.control()) {
@@ -175,6 +193,7 @@ impl<'a> Run<'a> {
             stated,
             live: &live,
             tolerance,
+            is_interior: true,
         };
         if is_conic {
             self.method = Method::Conic.name();
@@ -184,7 +203,14 @@ impl<'a> Run<'a> {
                 rounded,
             ));
         }
-        let first = self.in_f64(&task)?;
+        let first = self.in_f64(
+            &task,
+            unsettled
+                .as_ref()
+                .filter(|_| is_near)
+                .map(|last| &last.0)
+                .or(self.warm),
+        )?;
         Ok(outcome(
             task.refine(first, &mut self.trace),
             is_exact,
@@ -194,10 +220,10 @@ impl<'a> Run<'a> {
 
     /// Newton's method from the warm start; if that fails from sweeps; and if means may need parts
     /// that seem poor, once more with every part.
-    fn in_f64(&mut self, task: &Task) -> Result<Attempt<f64>, Stop> {
+    fn in_f64(&mut self, task: &Task, warm: Option<&Claim>) -> Result<Attempt<f64>, Stop> {
         let (data, control) = (Data::<f64>::new(task.live), self.trace.control());
         let mut guess = damped::first_guess(&data);
-        if let Some(is_whole) = self.warm.and_then(|claim| guess.adopt(&data, claim)) {
+        if let Some(is_whole) = warm.and_then(|claim| guess.adopt(&data, claim)) {
             let masses = guess.law.clone();
             let start = match is_whole {
                 true => Iterate::settled(&data, guess, false, |point, gains| {

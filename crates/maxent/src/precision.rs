@@ -24,7 +24,7 @@ pub(crate) struct Attempt<R: Real> {
     /// Whether Newton's method met its goal.
     pub has_converged: bool,
     /// Whether more digits would cost too much.
-    is_at_limit: bool,
+    pub is_at_limit: bool,
     pub conflict: Option<Conflict>,
     /// Why the work was cut short, if it was.
     pub stop: Option<Stop>,
@@ -62,6 +62,8 @@ pub(crate) struct Task<'a> {
     pub stated: &'a Constraints,
     pub live: &'a Live<'a>,
     pub tolerance: f64,
+    /// Whether the constraints are known to have a solution with no further zeros. If not, slow progress is taken as a sign that they have none.
+    pub is_interior: bool,
 }
 
 impl Task<'_> {
@@ -96,7 +98,7 @@ impl Task<'_> {
             } else if round > 0 {
                 break;
             }
-            let mut step = Directed::new(data, &mut solver, now, goal);
+            let mut step = Directed::new(data, &mut solver, now, goal, self.is_interior);
             ended = newton::minimise(&mut step, 0.0, trace);
             (now, conflict) = step.finish();
             if ended.is_err() && now.misses.worst(data, &now.point) > goal * 1e3.into() {

@@ -20,7 +20,7 @@ const MOST_WORK: f64 = 2e9;
 const MOST_BORDER: usize = 400;
 const MOST_ITERATIONS: usize = 80;
 /// The iterations for each digit that are a sign of that.
-const STALE_PACE: f64 = 7.0;
+const STALE_PACE: f64 = 4.0;
 /// Past this growth from the right-hand side to the solution, the rounding of an `f64` matrix matters.
 const MOST_GROWTH: f64 = 1e13;
 

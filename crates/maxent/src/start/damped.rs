@@ -16,7 +16,7 @@ const PROGRESS: f64 = 0.8;
 const NEAR: f64 = 1e-4;
 /// The most that a sweep changes θ times a typical cost.
 const MOST_TILT: f64 = 0.2;
-const DAMPING: f64 = 0.7;
+const DAMPING: f64 = 0.8;
 
 /// A guess in which every part with no target is a rival.
 pub(crate) fn first_guess(data: &Data<f64>) -> Point<f64> {

@@ -43,7 +43,7 @@ enum Globalisation {
 }
 
 /// The steps after which diverging multipliers are tried as a proof of conflict.
-const STEPS_BEFORE_DOUBT: usize = 10;
+const STEPS_BEFORE_DOUBT: usize = 5;
 /// Where a flow must fall by many orders, Newton's step takes it down by only a factor of e.
 const CREEP: std::ops::Range<f64> = 0.3..0.45;
 
@@ -52,6 +52,7 @@ pub(crate) struct Directed<'a, R: Real> {
     solver: &'a mut LinearSolver,
     /// The way in use, and those still to try.
     ways: &'static [Globalisation],
+    is_patient: bool,
     start: Point<R>,
     now: Iterate<R>,
     interior: Interior<R>,
@@ -90,6 +91,7 @@ impl<'a, R: Real> Directed<'a, R> {
         solver: &'a mut LinearSolver,
         start: Iterate<R>,
         goal: Wide,
+        is_patient: bool,
     ) -> Self {
         use Globalisation::{Leaking, PathFollowing, Proximal, Undamped};
         let worst = start.misses.worst(data, &start.point);
@@ -104,7 +106,8 @@ impl<'a, R: Real> Directed<'a, R> {
         let mut step = Self {
             data,
             solver,
-            ways: &ways[knob("W0", 0.0) as usize..],
+            ways: if is_patient { ways } else { &ways[..1] },
+            is_patient,
             start: start.point.clone(),
             interior: Interior::enter(data, &start, Wide::ONE).0,
             gauges: Gauges::new(data, |entry| {
@@ -185,7 +188,10 @@ impl<'a, R: Real> Directed<'a, R> {
 
     /// The rounding of the residual, which grows with the multipliers.
     fn rounding(&self) -> Wide {
-        R::roundoff() * (Wide::from(4.0) + greatest(self.now.point.values.iter().copied()))
+        let size = greatest(self.now.point.values.iter().copied())
+            .to_f64()
+            .min(2f64.powi(R::BITS as i32 / 2));
+        R::roundoff() * (4.0 + size).into()
     }
 
     fn has_converged(&self) -> bool {
@@ -302,7 +308,9 @@ impl<R: Real> Step for Directed<'_, R> {
     fn patience(&self, _: usize, _: f64) -> Patience {
         let steps = match self.ways[0] {
             _ if self.best.1 < self.rounding() * 1e3.into() => 3.0,
+            Globalisation::Leaking if !self.is_patient => 10.0,
             Globalisation::Leaking => knob("P1", 25.0),
+            Globalisation::Proximal if self.best.1 < 1e-12.into() => 400.0,
             _ => knob("P2", 100.0),
         };
         Patience {
@@ -334,7 +342,14 @@ impl<R: Real> Step for Directed<'_, R> {
         };
         let caution = self.caution;
         let regularisation = match self.is_settling {
-            true => f64::root(residual).to_f64().max(knob("FLOOR", 1e-9)).into(),
+            true => residual + knob("FLOOR", 1e-7).into(),
+            false
+                if R::BITS == f64::MANTISSA_DIGITS
+                    && self.ways[0] == Globalisation::Leaking
+                    && residual < 1e-8.into() =>
+            {
+                residual * caution.into() + knob("NF", 1e-10).into()
+            }
             false => residual * caution.into() + R::roundoff() * 16.0.into(),
         };
         let grounded = self.gauges.heaviest(&now.point);
@@ -360,7 +375,7 @@ impl<R: Real> Step for Directed<'_, R> {
         };
         let forcing = forcing
             .max(0.1 * (self.goal / self.worst).to_f64())
-            .clamp(1e-6, knob("FO", 0.03));
+            .clamp(1e-6, knob("FO", 0.1));
         let found = self.solver.solve(
             &jacobian,
             &[jacobian.right_hand_side()],
@@ -491,6 +506,9 @@ impl<R: Real> Step for Directed<'_, R> {
             _ => 1.0,
         };
         self.caution = self.caution.clamp(1e-200, 1e3);
+        if self.ways[0] == Globalisation::Leaking && self.progress > knob("JP", 30.0) {
+            self.caution = self.caution.max(0.1);
+        }
         if !self.is_safeguarded() && length < 1.0 {
             self.trust_radius = (self.trust_radius * length).max(3.0);
         } else if !self.is_safeguarded() && self.trusted < 1.0 {
