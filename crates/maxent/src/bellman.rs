@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use maxchain_numerics::{Real, sum_over};
 
-use crate::conditions::{Data, LOG_NEGLIGIBLE, Limit, Misses, Point, Rows};
+use crate::conditions::{Data, LOG_NEGLIGIBLE, Limit, Misses, Point, Rows, greatest};
 
-/// Logits this far apart lose digits unless they are measured from near the free entries.
-const WIDE_SPREAD: f64 = 30.0;
+/// Logits further apart than this lose digits unless they are measured from near the free entries.
+const MODEST: f64 = 300.0;
 
 /// A point, with all that follows from it.
 pub(crate) struct Iterate<R: Real> {
@@ -39,21 +39,6 @@ impl<R: Real> Iterate<R> {
             gains,
             misses,
         }
-    }
-
-    /// Each state goes this part of the way to where its own two equations hold, if the others stay.
-    pub fn swept(
-        &self,
-        data: &Data<R>,
-        damping: f64,
-        settle: impl FnOnce(&mut Point<R>, &[R]),
-    ) -> Self {
-        let (gain, balance, damping) = (&self.misses.gain, &self.misses.balance, R::from(damping));
-        let values =
-            |state: usize| damping * (gain[state] - data.softness[state][0] * balance[state]);
-        let factors =
-            |state: usize| damping * (gain[state] + data.softness[state][1] * balance[state]);
-        self.moved(data, self.point.levels(), [&values, &factors], settle)
     }
 
     /// Adds `values` to V and `factors` to log α, where π = α·β·exp(G). In α and β the equations of
@@ -100,6 +85,12 @@ fn best_rows<R: Real>(data: &Data<R>, point: &Point<R>) -> (Rows<R>, Vec<R>) {
         vec![false; moves.len()],
     );
     let start = |state: usize| moves.starts()[state] as usize;
+    // Without costs, one exponential a state will do, unless V is so large that it would lose digits.
+    let is_plain = data.means.is_empty() && greatest(point.values.iter().copied()) < MODEST.into();
+    let beta = is_plain.then(|| {
+        data.live
+            .tabulate(|state| point.values[state].exponential())
+    });
     let pieces = blocks
         .split_at(&mut probabilities, start)
         .zip(blocks.split_at(&mut is_held, start));
@@ -110,6 +101,7 @@ fn best_rows<R: Real>(data: &Data<R>, point: &Point<R>) -> (Rows<R>, Vec<R>) {
             best_row(
                 data,
                 point,
+                beta.as_deref(),
                 state,
                 &mut probabilities[own.clone()],
                 &mut is_held[own],
@@ -130,6 +122,7 @@ fn best_rows<R: Real>(data: &Data<R>, point: &Point<R>) -> (Rows<R>, Vec<R>) {
 fn best_row<R: Real>(
     data: &Data<R>,
     point: &Point<R>,
+    beta: Option<&[R::Scale]>,
     state: usize,
     row: &mut [R::Scale],
     is_held: &mut [bool],
@@ -139,27 +132,18 @@ fn best_row<R: Real>(
         point.values[moves.indices()[first + at] as usize]
             - data.charge(first + at, &point.multipliers)
     };
-    let is_known = |at: usize| data.limit(first + at).is_some_and(|limit| limit.is_known);
-    let logits = (0..row.len()).filter(|&at| !is_known(at)).map(logit);
-    let mut top = logits
-        .clone()
-        .reduce(|a, b| if b > a { b } else { a })
-        .unwrap_or_default();
-    if data.has_limits() && logits.clone().any(|logit| logit < top - WIDE_SPREAD.into()) {
-        top = marginal_logit(data, state, &logit).unwrap_or(top);
-    }
-    for (at, value) in row
-        .iter_mut()
-        .enumerate()
-        .filter(|entry| !is_known(entry.0))
-    {
-        let below = logit(at) - top;
-        let below = match below.rounded() {
-            rough if rough.abs() < -LOG_NEGLIGIBLE => below,
-            rough => LOG_NEGLIGIBLE.copysign(rough).into(),
-        };
-        *value = data.kernel(first + at) * below.exponential();
-    }
+    let top = match beta {
+        Some(beta) => {
+            let appeals = moves
+                .range(state)
+                .map(|entry| data.kernel(entry) * beta[moves.indices()[entry] as usize]);
+            row.iter_mut()
+                .zip(appeals)
+                .for_each(|(value, appeal)| *value = appeal);
+            R::default()
+        }
+        None => exponentiate(data, state, &logit, row),
+    };
     let (mass, factor) = if data.has_limits() {
         fit::<R>(row, is_held, data.left[state], |at| {
             data.limit(first + at).copied()
@@ -188,6 +172,35 @@ fn best_row<R: Real>(
     } else {
         free
     }
+}
+
+/// Sets a row's unknown entries to K·exp(logit − top), and returns that top.
+fn exponentiate<R: Real>(
+    data: &Data<R>,
+    state: usize,
+    logit: &impl Fn(usize) -> R,
+    row: &mut [R::Scale],
+) -> R {
+    let first = data.live.moves.range(state).start;
+    let unknown =
+        (0..row.len()).filter(|&at| data.limit(first + at).is_none_or(|limit| !limit.is_known));
+    let logits = unknown.clone().map(logit);
+    let mut top = logits
+        .clone()
+        .reduce(|a, b| if b > a { b } else { a })
+        .unwrap_or_default();
+    if data.has_limits() && logits.clone().any(|logit| logit < top - MODEST.into()) {
+        top = marginal_logit(data, state, logit).unwrap_or(top);
+    }
+    for at in unknown {
+        let below = logit(at) - top;
+        let below = match below.rounded() {
+            rough if rough.abs() < -LOG_NEGLIGIBLE => below,
+            rough => LOG_NEGLIGIBLE.copysign(rough).into(),
+        };
+        row[at] = data.kernel(first + at) * below.exponential();
+    }
+    top
 }
 
 /// The logit at which a row fills up, if its moves take all that they may in order of their logits.

@@ -141,10 +141,7 @@ impl Task<'_> {
         last: Attempt<R>,
         trace: &mut Trace,
     ) -> Result<Attempt<S>, Box<Attempt<f64>>> {
-        if !last.is_open()
-            || last.is_at_limit
-            || S::BITS as f64 > crate::newton::directed::knob("BITS", 1e4)
-        {
+        if !last.is_open() || last.is_at_limit {
             return Err(last.rounded().into());
         }
         log::debug!("going on in {} binary digits", S::BITS);

@@ -238,7 +238,10 @@ impl Sum for Wide {
 impl PartialOrd for Wide {
     #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        (*self - *other).mantissa.partial_cmp(&0.0)
+        match self.level == other.level {
+            true => self.mantissa.partial_cmp(&other.mantissa),
+            false => (*self - *other).mantissa.partial_cmp(&0.0),
+        }
     }
 }
 

@@ -19,7 +19,7 @@ const MOST_WORK: f64 = 2e9;
 /// The most unknowns in a border that is solved densely.
 const MOST_BORDER: usize = 400;
 const MOST_ITERATIONS: usize = 80;
-/// The iterations for each digit that are a sign of that.
+/// More iterations than this for each digit are a sign that the multigrid is stale.
 const STALE_PACE: f64 = 4.0;
 /// Past this growth from the right-hand side to the solution, the rounding of an `f64` matrix matters.
 const MOST_GROWTH: f64 = 1e13;
@@ -92,8 +92,7 @@ impl LinearSolver {
                 break found;
             }
         };
-        self.is_stale = found.iterations as f64
-            > crate::newton::directed::knob("RG", STALE_PACE) * -forcing.log10();
+        self.is_stale = found.iterations as f64 > STALE_PACE * -forcing.log10();
         match found.are_accurate {
             true => Ok(found),
             false => Ok(self.eliminate(jacobian, sides, control)?.unwrap_or(found)),
@@ -249,15 +248,14 @@ fn iterate<R: Real>(
 /// as many states as it outweighs.
 fn line_weights<R: Real>(jacobian: &Jacobian<R>) -> Vec<f64> {
     let (live, law) = (jacobian.data.live, &jacobian.point.law);
-    let power = crate::newton::directed::knob("WP", 0.5);
+
     let mean = law.iter().map(|&weight| wide(weight)).sum::<Wide>() / (law.len() as f64).into();
-    let of_states =
-        live.tabulate(|state| [(wide(law[state]) / mean).to_f64().powf(power).max(1.0); 3]);
+    let of_states = live.tabulate(|state| [(wide(law[state]) / mean).to_f64().sqrt().max(1.0); 3]);
     let mut weights = of_states.into_flattened();
     weights.resize(
         jacobian.size(),
         (law.len() as f64 / (jacobian.size() - jacobian.border()) as f64)
-            .powf(crate::newton::directed::knob("BP", 0.5))
+            .sqrt()
             .max(1.0),
     );
     weights

@@ -64,18 +64,18 @@ pub(crate) fn sweep(
     // Among parts that compete, a mean is met by their masses too.
     let moves_prices = data.live.parts.len() == 1;
     let mut now = Iterate::settled(data, start, false, settle);
-    let knob = crate::newton::directed::knob;
+
     let mut before = Wide::from(f64::INFINITY);
-    for window in 0..knob("MW", MOST_WINDOWS as f64) as usize {
+    for window in 0..MOST_WINDOWS {
         for _ in 0..WINDOW {
             control.check()?;
             let (gain, balance) = (&now.misses.gain, &now.misses.balance);
-            let damping = knob("SD", DAMPING);
-            let (pace, mut next) = (if is_trusted { 0.0 } else { damping }, now.point.levels());
+
+            let (pace, mut next) = (if is_trusted { 0.0 } else { DAMPING }, now.point.levels());
             let values =
                 |state: usize| pace * (gain[state] - data.softness[state][0] * balance[state]);
             let factors = |state: usize| {
-                pace * gain[state] + damping * data.softness[state][1] * balance[state]
+                pace * gain[state] + DAMPING * data.softness[state][1] * balance[state]
             };
             for (mean, theta) in next
                 .multipliers
@@ -83,8 +83,7 @@ pub(crate) fn sweep(
                 .enumerate()
                 .filter(|_| moves_prices && !is_trusted)
             {
-                *theta +=
-                    knob("TP", 1.0) * price_change(data, &now, mean) / data.means.len() as f64;
+                *theta += price_change(data, &now, mean) / data.means.len() as f64;
                 *theta = if data.means[mean].is_equality {
                     *theta
                 } else {
@@ -99,9 +98,7 @@ pub(crate) fn sweep(
             WINDOW * (window + 1),
             typical.to_f64()
         );
-        if typical < knob("SE", NEAR).into()
-            || window >= knob("LW", 2.0) as usize && typical > before * knob("SP", PROGRESS).into()
-        {
+        if typical < NEAR.into() || window >= 2 && typical > before * PROGRESS.into() {
             break;
         }
         before = typical;

@@ -7,6 +7,7 @@ use maxchain_numerics::{Real, Wide};
 use crate::bellman::Iterate;
 use crate::conditions::{Change, Complementary, Data, Point, tie_breaker, wide};
 
+#[derive(Default)]
 pub(super) struct Interior<R> {
     /// What the second number of each pair is taken to be. The two meet as full steps are taken.
     slacks: Vec<R>,
@@ -54,6 +55,11 @@ impl<R: Real> Interior<R> {
         )
     }
 
+    /// Whether any pair is still to be decided.
+    pub fn has_pairs(&self) -> bool {
+        self.slacks.iter().any(|&slack| slack > R::default())
+    }
+
     /// The conditions for a step that brings the products down by `factor`.
     pub fn conditions(
         &mut self,
@@ -72,10 +78,8 @@ impl<R: Real> Interior<R> {
             .map(|(pair, &slack)| wide(pair[0] * slack))
             .sum::<Wide>()
             / (open().count().max(1) as f64).into();
-        self.aim = R::narrow((mean * factor + tie_breaker::<R>()).into());
-        if mean * factor < tie_breaker::<R>() {
-            self.aim = R::narrow(tie_breaker::<R>().into());
-        }
+        let (lowered, least) = (mean * factor, tie_breaker::<R>());
+        self.aim = R::narrow(if lowered > least { lowered } else { least }.into());
         self.margin = (0.1 * factor.to_f64()).max(1e-13);
         let condition = |(&[first, second], &slack): (&[R; 2], &R)| {
             let (sum, aim) = (
@@ -83,7 +87,7 @@ impl<R: Real> Interior<R> {
                 if slack > R::default() {
                     self.aim
                 } else {
-                    R::default()
+                    R::narrow(least.into())
                 },
             );
             Complementary {
