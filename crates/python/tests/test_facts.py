@@ -192,6 +192,11 @@ def test_bounds_in_every_container(tmp_path):
         assert_allclose(result.to_numpy()[[3, 0], [3, 1]], [0.6, 0.3])
 
 
+def test_a_column_of_bounds_may_be_empty():
+    bounds = pd.DataFrame({"from": ["a"], "to": ["b"], "min": [None], "max": ["3/10"]})
+    assert maxchain.solve(EDGES, WEIGHTS, bounds=bounds).matrix[0, 1] == pytest.approx(0.3)
+
+
 def test_counts_in_every_container_and_flows_in_the_same(tmp_path):
     dense = np.where(MOVES, np.nan, 0)
     dense[0, 1] = 40
@@ -279,6 +284,7 @@ def test_max_iterations(long_path):
         ({"link_counts": np.ones((4, 4))}, "not allowed"),
         ({"link_counts": np.ones((3, 3))}, "shape"),
         ({"link_counts": {"ab": 1}}, r"\(from, to\)"),
+        ({"link_counts": pd.concat([EDGES, EDGES])}, "from 'a' to 'b' has a second value"),
         ({"departures": 1}, "go together"),
         ({"departures": {"a": 1}, "arrivals": 1}, "'b' has no value"),
         ({"parry": True, "soft": 2}, "soft needs"),

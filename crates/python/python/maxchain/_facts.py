@@ -227,7 +227,7 @@ class Subject:
         return costs
 
 
-def _ends(frame: Any, columns: Columns | None = None) -> Iterator[tuple[Any, Any]]:
+def _ends(frame: Any, columns: Columns | None) -> Iterator[tuple[Any, Any]]:
     found = edge_columns(frame.iloc[:0], False, columns)
     assert found is not None
     return zip(*(frame.iloc[:, end].tolist() for end in found[0]), strict=True)
@@ -241,11 +241,10 @@ def _has_names(costs: Any) -> bool:
 
 
 def _column(frame: Any, name: Any, states: States | None = None) -> Any:
-    """One column as a Series, by move if the frame lists moves, and otherwise by state."""
-    if lists_moves(frame):
-        import pandas
-
-        return frame[name].set_axis(pandas.Index(list(_ends(frame)), tupleize_cols=False))
+    """One column with what it is of: an edge list, or else a Series under the frame's labels."""
+    if found := lists_moves(frame) and edge_columns(frame.iloc[:0], False, None):
+        places = [*found[0], frame.columns.get_loc(name)]
+        return frame.iloc[:, places].set_axis(["from", "to", "weight"], axis=1)
     others = [other for other in frame if other != name]
     for other in others:
         if str(other).lower() in LABEL_COLUMNS:

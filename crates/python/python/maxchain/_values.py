@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 from ._containers import (
@@ -184,12 +185,26 @@ def values_by_move(
 def _listed(
     rows: States, columns: States, frame: Any, values: Any, picked: Columns | None
 ) -> _core.ByMove:
+    if values is None and list(frame) == ["from", "to", "weight"]:
+        values = frame["weight"]  # It may hold no number at all.
     found = edge_columns(frame if values is None else frame.iloc[:0], values is None, picked)
     if found is None or (values is None and found[1] is None):
         raise ValueError('values by move need the columns "from", "to" and one of numbers')
     values = frame.iloc[:, found[1]] if values is None else values
-    starts, ends = (frame.iloc[:, end].tolist() for end in found[0])
-    return _by_ends(rows, columns, zip(starts, ends, values.tolist(), strict=True))
+    is_given = values.notna().to_numpy()
+    sides = [frame.iloc[is_given, end] for end in found[0]]
+    starts, ends = _positions(rows, sides[0]), _positions(columns, sides[1])
+    is_repeat = sys.modules["pandas"].Index(starts.astype(np.int64) << 32 | ends).duplicated()
+    if is_repeat.any():
+        start, end = (side[is_repeat].tolist()[0] for side in sides)
+        raise ValueError(f"the move from {start!r} to {end!r} has a second value")
+    return starts, ends, numbers(values[is_given].to_numpy())
+
+
+def _positions(states: States, labels: Any) -> NDArray[np.uint32]:
+    """The states in a column, with each distinct label looked up once."""
+    codes, distinct = labels.factorize(use_na_sentinel=False)
+    return np.fromiter(map(states.position, distinct.tolist()), np.uint32).take(np.asarray(codes))
 
 
 def _by_ends(rows: States, columns: States, moves: Iterable[tuple[Any, ...]]) -> _core.ByMove:
