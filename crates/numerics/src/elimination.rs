@@ -5,7 +5,8 @@
 //! subtract on the diagonal, so the numeric pass is ours and only the ordering is borrowed.
 
 use crate::pattern::group_by_key;
-use crate::{Control, NONE, Pattern, Stop};
+use crate::survey::Survey;
+use crate::{Control, NONE, Pattern, Stop, pick};
 
 /// An order in which to eliminate the nodes of a graph, and the links that this creates.
 ///
@@ -44,19 +45,31 @@ pub(crate) fn minimum_degree(graph: &Pattern, most_work: f64) -> Option<Vec<u32>
     if graph.is_empty() {
         return Some((0..n as u32).collect());
     }
-    // The crate's unsigned size estimate underflows on fewer entries than nodes, so the diagonal
-    // is filled in.
+    // The search runs much faster when neighbours are close in memory.
+    let nearby = Survey::of(graph).order;
+    let position = inverse(&nearby);
     let (mut starts, mut indices) = (vec![0], Vec::with_capacity(graph.len() + n));
-    for node in 0..n {
-        let row = graph.row(node).iter().map(|&other| other as usize);
-        indices.extend(row.clone().filter(|&other| other < node));
-        indices.push(node);
-        indices.extend(row.filter(|&other| other > node));
+    for (place, &node) in nearby.iter().enumerate() {
+        // The crate's unsigned size estimate underflows on fewer entries than nodes, so the
+        // diagonal is filled in.
+        let others = pick(&position, graph.row(node as usize)).map(|other| other as usize);
+        indices.extend(others.filter(|&other| other != place).chain([place]));
+        indices[starts[place]..].sort_unstable();
         starts.push(indices.len());
     }
     let (order, _, info) = amd::order(n, &starts, &indices, &amd::Control::default()).ok()?;
     (info.n_mult_subs_ldl as f64 <= 2.0 * most_work)
-        .then(|| order.into_iter().map(|node| node as u32).collect())
+        .then(|| order.into_iter().map(|place| nearby[place]).collect())
+}
+
+/// The position of each node in an `order`.
+pub(crate) fn inverse(order: &[u32]) -> Vec<u32> {
+    let mut position = vec![0; order.len()];
+    order
+        .iter()
+        .zip(0..)
+        .for_each(|(&node, place)| position[node as usize] = place);
+    position
 }
 
 impl Elimination {
@@ -71,11 +84,7 @@ impl Elimination {
     /// As [`plan`](Self::plan), in a given order.
     pub fn in_order(graph: &Pattern, order: Vec<u32>, most_work: f64) -> Option<Self> {
         let n = order.len();
-        let mut position = vec![0; n];
-        order
-            .iter()
-            .zip(0..)
-            .for_each(|(&node, place)| position[node as usize] = place);
+        let position = inverse(&order);
         let ends = graph
             .pairs()
             .map(|(a, b)| (position[a as usize], position[b as usize]));

@@ -22,6 +22,7 @@ pub mod routing;
 mod row_flow;
 mod sparse;
 mod sum;
+mod survey;
 mod wide;
 
 pub use control::{Control, Progress, Stop};

@@ -156,6 +156,32 @@ fn random_small_matrices_converge_over_any_range() {
 }
 
 #[test]
+fn the_left_vector_is_that_of_the_transpose() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(3);
+    let mut uneven = path(0..2_000, 1.0, 1.0);
+    uneven
+        .iter_mut()
+        .for_each(|entry| entry.2 = rng.random_range(0.9..1.1));
+    for moves in [
+        uneven,
+        path(0..3_000, 0.125, 0.5),
+        path(0..5, 1.0, 1.0),
+        expander(0..3_000),
+    ] {
+        let (matrix, control) = (matrix(moves), Control::default());
+        let pairs = perron::right_and_left(&matrix, &control).unwrap();
+        for (found, oriented) in pairs.into_iter().zip([matrix.clone(), matrix.transpose()]) {
+            let alone = perron::vector(&oriented, &control).unwrap();
+            assert_close(found.root(), alone.root(), 1e-14);
+            let scale = alone.vector[0] / found.vector[0];
+            for (entry, expected) in found.vector.into_iter().zip(alone.vector) {
+                assert_close((entry * scale / expected).to_f64(), 1.0, 1e-10);
+            }
+        }
+    }
+}
+
+#[test]
 fn only_the_greatest_classes_lead() {
     let blocks = [
         path(0..2, 2.0, 2.0),
@@ -188,18 +214,13 @@ fn iterated_and_eliminated_balance_agree_with_the_return_time() {
         let law = balance::equilibrium(&rates, &control).unwrap();
         let rest: Vec<u32> = (1..n as u32).collect();
         let leaks: Vec<f64> = (1..n).map(|node| rates.get(node, 0)).collect();
-        let times = balance::cost_until_leak(
-            &rates.select(&rest, &rest),
-            &leaks,
-            &vec![1.0; n - 1],
-            &control,
-        )
-        .unwrap();
+        let killed = balance::Leaking::new(&rates.select(&rest, &rest), &leaks, &control).unwrap();
+        let times = killed.costs(&vec![1.0; n - 1], &control).unwrap();
         // Kac's formula.
         let away = rates
             .row(0)
             .filter(|entry| entry.0 > 0)
-            .map(|(to, rate)| rate * times[to - 1]);
+            .map(|(to, rate)| rate * times[to - 1].to_f64());
         assert_close(law[0] * (1.0 + away.sum::<f64>()), 1.0, 1e-9);
     }
 }

@@ -5,10 +5,10 @@
 //! ending at each can be bounded entry by entry. Those chances give the walk as seen at the anchors
 //! alone (Meyer 1989), which is small and is eliminated without a subtraction.
 
-use super::equations::{Bounded, Network, Side, outflow};
+use super::equations::{Bounded, Network, outflow};
 use super::{factor, newton, series, singular};
 use crate::directed::Preconditioner;
-use crate::m_matrix::{Factors, Plan};
+use crate::m_matrix::{Factors, Plan, Side};
 use crate::{Control, Sparse, Stop, Wide};
 
 /// A walk that lasts more moves than this is trapped.
@@ -43,7 +43,7 @@ impl Anchored {
         let cut = Network::new(rates, leaks);
         let mut error = 0.0;
         let mut chances = |given: Vec<Wide>| -> Result<_, Stop> {
-            let found = iterate(&cut, Side::Costs, &given, control)?;
+            let found = iterate(&cut, Side::Plain, &given, control)?;
             error = found.error.max(error);
             Ok(found.x)
         };
@@ -97,12 +97,13 @@ impl Anchored {
             .iter()
             .for_each(|&anchor| elsewhere[anchor] = Wide::ZERO);
         let mut found;
-        if side == Side::Costs {
+        if side == Side::Plain {
             found = iterate(&self.cut, side, &elsewhere, control)?;
             let cost = |&anchor: &usize| given[anchor] + after_a_move(network, anchor, &found.x);
             let costs: Vec<Wide> = self.anchors.iter().map(cost).collect();
-            for (cost, ending) in side
-                .solve_with(&self.censored, &costs)
+            for (cost, ending) in self
+                .censored
+                .solve_wide(side, &costs)
                 .into_iter()
                 .zip(&self.endings)
             {
@@ -121,7 +122,7 @@ impl Anchored {
                     .sum()
             };
             let arrivals: Vec<Wide> = self.endings.iter().map(arrivals).collect();
-            let visits = side.solve_with(&self.censored, &arrivals);
+            let visits = self.censored.solve_wide(side, &arrivals);
             for (&anchor, &visits) in self.anchors.iter().zip(&visits) {
                 network
                     .rates

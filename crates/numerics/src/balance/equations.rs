@@ -2,25 +2,9 @@
 
 use std::sync::OnceLock;
 
-use crate::m_matrix::Factors;
+use crate::m_matrix::Side;
 use crate::parallel::tabulate;
 use crate::{Sparse, Wide, compensated_sum};
-
-/// Which of the two systems is meant.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
-    Costs,
-    Visits,
-}
-
-impl Side {
-    pub fn solve_with(self, factors: &Factors, given: &[Wide]) -> Vec<Wide> {
-        match self {
-            Self::Costs => factors.solve_wide(given),
-            Self::Visits => factors.solve_transposed_wide(given),
-        }
-    }
-}
 
 /// A vector, and a bound on the relative error of any entry, which may be infinite.
 pub(super) struct Bounded {
@@ -54,8 +38,8 @@ impl Network {
     /// The matrix A of one side.
     pub fn matrix(&self, side: Side) -> &Sparse {
         match side {
-            Side::Costs => &self.rates,
-            Side::Visits => self.reversed.get_or_init(|| self.rates.transpose()),
+            Side::Plain => &self.rates,
+            Side::Transposed => self.reversed.get_or_init(|| self.rates.transpose()),
         }
     }
 
@@ -87,8 +71,8 @@ impl Equations<'_> {
     /// The nodes where x is positive, nearest to a positive b first.
     pub fn support(&self) -> Vec<u32> {
         let onward = self.network.matrix(match self.side {
-            Side::Costs => Side::Visits,
-            Side::Visits => Side::Costs,
+            Side::Plain => Side::Transposed,
+            Side::Transposed => Side::Plain,
         });
         let is_source: Vec<bool> = self.given.iter().map(|value| value.is_positive()).collect();
         let (positive, _) = onward

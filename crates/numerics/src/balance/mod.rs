@@ -15,10 +15,10 @@ use std::sync::OnceLock;
 
 pub use crate::m_matrix::Factors;
 
-use crate::m_matrix::{Pivots, Plan};
+use crate::m_matrix::{Pivots, Plan, Side};
 use crate::{Control, Sparse, Stop, Wide};
 use anchors::Anchored;
-use equations::{Bounded, Network, Side};
+use equations::{Bounded, Network};
 
 /// The relative error above which an iterated solution is refused.
 const MOST_ERROR: f64 = 1e-6;
@@ -60,13 +60,13 @@ impl Leaking {
     /// M⁻¹·`costs`: the cost that is expected from each node until the flow leaks away, when each
     /// unit of time at a node has its cost. None may be negative.
     pub fn costs(&self, costs: &[f64], control: &Control) -> Result<Vec<Wide>, Stop> {
-        self.solve(Side::Costs, costs, control)
+        self.solve(Side::Plain, costs, control)
     }
 
     /// M⁻ᵗ·`sources`: the time that is spent at each node by the flow that starts at the sources.
     /// None may be negative.
     pub fn visits(&self, sources: &[f64], control: &Control) -> Result<Vec<Wide>, Stop> {
-        self.solve(Side::Visits, sources, control)
+        self.solve(Side::Transposed, sources, control)
     }
 
     /// The factors of M, if it has been eliminated.
@@ -80,7 +80,7 @@ impl Leaking {
     fn solve(&self, side: Side, given: &[f64], control: &Control) -> Result<Vec<Wide>, Stop> {
         let given: Vec<Wide> = given.iter().map(|&value| value.into()).collect();
         let iterated = match &self.0 {
-            Method::Eliminated(factors) => return Ok(side.solve_with(factors, &given)),
+            Method::Eliminated(factors) => return Ok(factors.solve_wide(side, &given)),
             Method::Iterated(iterated) => iterated,
         };
         match iterated.solve(side, &given, control) {
@@ -95,10 +95,8 @@ impl Leaking {
                 .transpose()
         })?;
         let too_slow = "the chain mixes too slowly to bound the error of an iteration, and is too tangled to eliminate";
-        Ok(side.solve_with(
-            factors.as_ref().ok_or(Stop::Stalled(too_slow.into()))?,
-            &given,
-        ))
+        let factors = factors.as_ref().ok_or(Stop::Stalled(too_slow.into()))?;
+        Ok(factors.solve_wide(side, &given))
     }
 }
 
@@ -191,7 +189,7 @@ pub fn own_time_until_leak(
         control.check()?;
         let mut unit = vec![Wide::ZERO; leaks.len()];
         unit[node] = Wide::ONE;
-        Ok(factors.solve_wide(&unit)[node].to_f64())
+        Ok(factors.solve_wide(Side::Plain, &unit)[node].to_f64())
     };
     (0..leaks.len()).map(own_time).collect()
 }

@@ -56,11 +56,11 @@ fn assert_iteration_agrees(moves: Moves, leak: f64) {
     let Method::Iterated(iterated) = Leaking::iterated(&rates, &leaks).0 else {
         unreachable!()
     };
-    for side in [Side::Costs, Side::Visits] {
+    for side in [Side::Plain, Side::Transposed] {
         for given in [&vec![Wide::ONE; n], &single] {
             let found = iterated.solve(side, given, &control).unwrap();
             assert!(found.error <= MOST_ERROR, "the bound is {:e}", found.error);
-            for (x, exact) in found.x.into_iter().zip(side.solve_with(&factors, given)) {
+            for (x, exact) in found.x.into_iter().zip(factors.solve_wide(side, given)) {
                 let error = ((x - exact) / exact).to_f64().abs();
                 assert!(
                     x == exact || error <= found.error + 1e-12,

@@ -15,10 +15,10 @@ mod shares;
 pub(crate) use shares::Shares;
 
 use crate::m_matrix::{Factors, Pivots, Plan};
+use crate::survey::Survey;
 use crate::{Control, Sparse, Stop};
 use krylov::Solution;
 use multigrid::Multigrid;
-use rows::Survey;
 
 /// Elimination beats multigrid up to this many updates for each entry.
 const WORK_PER_ENTRY: f64 = 400.0;
@@ -131,10 +131,10 @@ impl Preconditioner {
             outcome => return outcome == Ok(true),
         }
         let (rates, leaks) = multigrid.laplacian();
-        let Some(plan) = Plan::if_possible(&rates) else {
+        let Some(mut plan) = Plan::if_possible(&rates) else {
             return false;
         };
-        if let Ok(factors @ Some(_)) = eliminate(&plan, &rates, &leaks, &self.control) {
+        if let Ok(factors @ Some(_)) = eliminate(&mut plan, &rates, &leaks, &self.control) {
             self.method = Method::Eliminated(plan, factors);
         }
         self.is_exact()
@@ -176,11 +176,12 @@ impl Preconditioner {
 }
 
 fn eliminate(
-    plan: &Plan,
+    plan: &mut Plan,
     rates: &Sparse,
     leaks: &[f64],
     control: &Control,
 ) -> Result<Option<Factors>, Stop> {
-    let factors = plan.factor_roughly(rates, Pivots::Leaking(leaks), control)?;
+    plan.bears_underflow = true;
+    let factors = plan.factor(rates, Pivots::Leaking(leaks), control)?;
     Ok(factors.filter(|factors| !factors.is_singular()))
 }

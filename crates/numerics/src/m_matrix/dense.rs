@@ -19,28 +19,29 @@ pub(super) trait Scalar:
     + Mul<Output = Self>
     + Div<Output = Self>
 {
-    /// Whether the product and the quotient of any two such numbers keep all their digits.
-    fn is_in_range(self) -> bool;
+    /// Whether the product and the quotient of any two such numbers keep all their digits, or,
+    /// if underflow is borne, do not overflow.
+    fn is_in_range(self, bears_underflow: bool) -> bool;
 }
 
 impl Scalar for f64 {
     #[inline]
-    fn is_in_range(self) -> bool {
-        (self == 0.0) | ((self.abs() >= 1e-150) & (self.abs() <= 1e150))
+    fn is_in_range(self, bears_underflow: bool) -> bool {
+        (bears_underflow | (self == 0.0) | (self.abs() >= 1e-150)) & (self.abs() <= 1e150)
     }
 }
 
 impl Scalar for Wide {
-    fn is_in_range(self) -> bool {
+    fn is_in_range(self, _: bool) -> bool {
         true
     }
 }
 
 #[inline(always)]
-pub(super) fn are_in_range<T: Scalar>(values: &[T]) -> bool {
+pub(super) fn are_in_range<T: Scalar>(values: &[T], bears_underflow: bool) -> bool {
     values
         .iter()
-        .fold(true, |all, value| all & value.is_in_range())
+        .fold(true, |all, value| all & value.is_in_range(bears_underflow))
 }
 
 /// Adds `factor`·`row` to `out`.

@@ -13,8 +13,16 @@ pub(super) enum Values {
 
 /// An M-matrix, factored.
 pub struct Factors {
-    fronts: Arc<Fronts>,
-    values: Values,
+    pub(super) fronts: Arc<Fronts>,
+    pub(super) values: Values,
+    pub(super) bears_underflow: bool,
+}
+
+/// Whether M stands to the left of the unknown vector, or is transposed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Side {
+    Plain,
+    Transposed,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,10 +34,6 @@ enum System {
 }
 
 impl Factors {
-    pub(super) fn new(fronts: Arc<Fronts>, values: Values) -> Self {
-        Self { fronts, values }
-    }
-
     /// The numbers that one solve reads.
     pub fn entries(&self) -> usize {
         self.fronts.values
@@ -45,14 +49,12 @@ impl Factors {
         self.in_place(System::Transposed, x);
     }
 
-    /// M⁻¹·`rhs`, with no overflow or underflow.
-    pub(crate) fn solve_wide(&self, rhs: &[Wide]) -> Vec<Wide> {
-        self.over_any_range(System::Plain, rhs)
-    }
-
-    /// M⁻ᵗ·`rhs`, with no overflow or underflow.
-    pub(crate) fn solve_transposed_wide(&self, rhs: &[Wide]) -> Vec<Wide> {
-        self.over_any_range(System::Transposed, rhs)
+    /// M⁻¹·`rhs` or M⁻ᵗ·`rhs`, over any range.
+    pub(crate) fn solve_wide(&self, side: Side, rhs: &[Wide]) -> Vec<Wide> {
+        match side {
+            Side::Plain => self.over_any_range(System::Plain, rhs),
+            Side::Transposed => self.over_any_range(System::Transposed, rhs),
+        }
     }
 
     /// The x > 0 with xᵗ·M = 0, for an irreducible A that leaks nothing.
@@ -86,8 +88,9 @@ impl Factors {
     fn over_any_range(&self, system: System, rhs: &[Wide]) -> Vec<Wide> {
         if let Values::Narrow(values) = &self.values {
             let mut x: Vec<f64> = rhs.iter().map(|value| value.to_f64()).collect();
-            let fits =
-                |(&x, &given): (&f64, &Wide)| x.is_in_range() && (x != 0.0 || given == Wide::ZERO);
+            let fits = |(&x, &given): (&f64, &Wide)| {
+                x.is_in_range(self.bears_underflow) && (x != 0.0 || given == Wide::ZERO)
+            };
             if x.iter().zip(rhs).all(fits) && self.substitute::<f64, f64>(values, system, &mut x) {
                 return x.into_iter().map(Wide::from).collect();
             }
@@ -133,7 +136,7 @@ impl Factors {
             for (index, row) in forward {
                 let mut known = local[index];
                 if system == System::Plain {
-                    is_in_range &= known.is_in_range();
+                    is_in_range &= known.is_in_range(self.bears_underflow);
                     known = known / row[index].into();
                 }
                 x[front.pivots.start + index] = known;
@@ -146,14 +149,14 @@ impl Factors {
                 x[other as usize] = value;
             }
         }
-        is_in_range &= are_in_range(&x);
+        is_in_range &= are_in_range(&x, self.bears_underflow);
         let unknowns = x.len() - usize::from(system == System::Null);
         for front in list.iter().rev() {
             let [_, backward] = gather(front, &x, &mut local);
             for (index, row) in backward.take(unknowns - front.pivots.start).rev() {
                 let mut sum = local[index] + inner(&row[index + 1..], &local[index + 1..]);
                 if system != System::Plain {
-                    is_in_range &= sum.is_in_range();
+                    is_in_range &= sum.is_in_range(self.bears_underflow);
                     sum = sum / row[index].into();
                 }
                 (local[index], x[front.pivots.start + index]) = (sum, sum);
@@ -163,6 +166,6 @@ impl Factors {
             .iter()
             .zip(&x)
             .for_each(|(&node, &value)| out[node as usize] = value);
-        is_in_range && are_in_range(&x)
+        is_in_range && are_in_range(&x, self.bears_underflow)
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use crate::elimination::inverse;
 use crate::pattern::group_by_key;
 use crate::{NONE, Pattern, pick};
 
@@ -183,15 +184,6 @@ struct Link {
     later: u32,
     entry: u32,
     is_inward: bool,
-}
-
-fn inverse(order: &[u32]) -> Vec<u32> {
-    let mut position = vec![0; order.len()];
-    order
-        .iter()
-        .zip(0..)
-        .for_each(|(&node, place)| position[node as usize] = place);
-    position
 }
 
 /// Each position's first later neighbour, fill included, from its `earlier` ones (Liu 1986).

@@ -12,6 +12,7 @@ mod multifrontal;
 use std::sync::Arc;
 
 pub use factors::Factors;
+pub(crate) use factors::Side;
 
 use crate::components::UnionFind;
 use crate::elimination::minimum_degree;
@@ -23,8 +24,6 @@ use multifrontal::{Failure, Job};
 /// The updates that one elimination may take for each entry of the matrix. Maps of a million
 /// states fit; meshes in three dimensions and expanders do not.
 const WORK_PER_ENTRY: f64 = 1.5e4;
-/// The same for a graph that is long and thin.
-const THIN_WORK_PER_ENTRY: f64 = 100.0;
 /// This many updates are always affordable: any matrix of 1,500 rows fits.
 const SMALL_WORK: f64 = 6e8;
 /// The updates that one elimination may take when nothing else has worked.
@@ -48,6 +47,9 @@ pub(crate) enum Pivots<'a> {
 pub(crate) struct Plan {
     fronts: Arc<Fronts>,
     needs_wide: bool,
+    /// Whether numbers may underflow. That spares the slow arithmetic of [`Wide`], but only those
+    /// entries of a solution are accurate that lie well within the range of `f64` from the greatest.
+    pub bears_underflow: bool,
 }
 
 impl Plan {
@@ -55,11 +57,6 @@ impl Plan {
     pub fn if_cheap(matrix: &Sparse) -> Option<Self> {
         let most_work = SMALL_WORK.max(WORK_PER_ENTRY * matrix.values().len() as f64);
         Self::unless_tangled(matrix, most_work)
-    }
-
-    /// A plan, if elimination costs no more than a few sweeps, as on paths and trees.
-    pub fn if_thin(matrix: &Sparse) -> Option<Self> {
-        Self::unless_tangled(matrix, THIN_WORK_PER_ENTRY * matrix.values().len() as f64)
     }
 
     fn unless_tangled(matrix: &Sparse, most_work: f64) -> Option<Self> {
@@ -85,6 +82,7 @@ impl Plan {
             fronts: Fronts::new(matrix.pattern(), &order, most_work.max(TINY.pow(3) as f64))?
                 .into(),
             needs_wide: false,
+            bears_underflow: false,
         })
     }
 
@@ -100,7 +98,13 @@ impl Plan {
         pivots: Pivots,
         control: &Control,
     ) -> Result<Option<Factors>, Stop> {
-        let job = self.job(matrix, pivots, true, control);
+        let job = Job {
+            fronts: &self.fronts,
+            entries: matrix.values(),
+            pivots,
+            bears_underflow: self.bears_underflow,
+            control,
+        };
         let mut found = Err(Failure::OutOfRange);
         if !self.needs_wide {
             found = job.run::<f64>().map(Values::Narrow);
@@ -109,39 +113,12 @@ impl Plan {
             found = job.run::<Wide>().map(Values::Wide);
             self.needs_wide = true;
         }
-        self.finish(found)
-    }
-
-    /// As [`factor`](Self::factor), but entries may underflow, which a preconditioner can bear.
-    pub fn factor_roughly(
-        &self,
-        matrix: &Sparse,
-        pivots: Pivots,
-        control: &Control,
-    ) -> Result<Option<Factors>, Stop> {
-        let job = self.job(matrix, pivots, false, control);
-        self.finish(job.run::<f64>().map(Values::Narrow))
-    }
-
-    fn job<'a>(
-        &'a self,
-        matrix: &'a Sparse,
-        pivots: Pivots<'a>,
-        watches_range: bool,
-        control: &'a Control,
-    ) -> Job<'a> {
-        Job {
-            fronts: &self.fronts,
-            entries: matrix.values(),
-            pivots,
-            watches_range,
-            control,
-        }
-    }
-
-    fn finish(&self, found: Result<Values, Failure>) -> Result<Option<Factors>, Stop> {
         match found {
-            Ok(values) => Ok(Some(Factors::new(self.fronts.clone(), values))),
+            Ok(values) => Ok(Some(Factors {
+                fronts: self.fronts.clone(),
+                values,
+                bears_underflow: self.bears_underflow,
+            })),
             Err(Failure::Stopped(stop)) => Err(stop),
             Err(Failure::Singular | Failure::OutOfRange) => Ok(None),
         }

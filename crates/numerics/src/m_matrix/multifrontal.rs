@@ -33,7 +33,7 @@ pub(super) struct Job<'a> {
     pub fronts: &'a Fronts,
     pub entries: &'a [f64],
     pub pivots: Pivots<'a>,
-    pub watches_range: bool,
+    pub bears_underflow: bool,
     pub control: &'a Control,
 }
 
@@ -200,6 +200,7 @@ fn eliminate<T: Scalar>(job: &Job<'_>, front: &Front, dense: Dense<'_, T>) -> Re
         width,
         from,
     };
+    let fits = |values: &[T]| are_in_range(values, job.bears_underflow);
     for row in 0..count {
         let (outs_done, outs) = outward.split_at_mut(row * width);
         let (ins_done, ins) = inward.split_at_mut(row * width);
@@ -230,8 +231,7 @@ fn eliminate<T: Scalar>(job: &Job<'_>, front: &Front, dense: Dense<'_, T>) -> Re
             Pivots::Leaking(_) => outs.iter().fold(leaks[row], |sum, &rate| sum + rate),
         };
         ins[0] = pivot;
-        let was_in_range = are_in_range(outs) & are_in_range(ins) & leaks[row].is_in_range();
-        if job.watches_range && !was_in_range {
+        if !(fits(outs) & fits(ins) & fits(&leaks[row..=row])) {
             return Err(Failure::OutOfRange);
         }
         if pivot.partial_cmp(&T::default()) != Some(std::cmp::Ordering::Greater) {
@@ -242,7 +242,7 @@ fn eliminate<T: Scalar>(job: &Job<'_>, front: &Front, dense: Dense<'_, T>) -> Re
         }
         outs.iter_mut().for_each(|rate| *rate = *rate / pivot);
         let escape = leaks[row] / pivot;
-        if job.watches_range && !(are_in_range(outs) & escape.is_in_range()) {
+        if !(fits(outs) & fits(&[escape])) {
             return Err(Failure::OutOfRange);
         }
         add_multiple::<T, T>(&mut leaks[row + 1..], escape, &ins[1..]);

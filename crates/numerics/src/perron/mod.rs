@@ -1,18 +1,19 @@
 //! The Perron root and vector of a matrix that is not negative.
 //!
 //! Power sweeps run first, and finish if they converge fast. Otherwise Noda's inverse iteration
-//! takes over where elimination is cheap (paths, rings, maps), and Arnoldi's method where it is not
+//! takes over where elimination is cheap (paths, rings, maps), and Newton's method where it is not
 //! (expanders, meshes in three dimensions). Whichever ran, the bounds are measured afresh.
 
-mod arnoldi;
 mod classes;
+mod newton;
 mod noda;
 mod sweeps;
 
 pub use classes::{Class, Diagonal, Dominant, dominant};
 
-use crate::m_matrix::Plan;
+use crate::m_matrix::{Plan, Side};
 use crate::{Control, Sparse, Stop, Wide, compensated_sum};
+use noda::Noda;
 
 /// Bounds this close, relatively, are as close as rounding lets them come.
 const NARROW: f64 = 16.0 * f64::EPSILON;
@@ -38,7 +39,8 @@ impl Perron {
             };
             compensated_sum(matrix.row(row).map(scaled))
         };
-        let (lower, upper) = extremes((0..vector.len()).map(ratio));
+        let ratios = crate::parallel::tabulate(vector.len(), 16, ratio);
+        let (lower, upper) = extremes(ratios.into_iter());
         Self {
             lower: lower.max(0.0),
             upper,
@@ -67,37 +69,85 @@ pub fn vector(matrix: &Sparse, control: &Control) -> Result<Perron, Stop> {
 /// the search for a shift.
 pub fn vector_below(matrix: &Sparse, upper: f64, control: &Control) -> Result<Perron, Stop> {
     let upper = upper * (1.0 + 2.0 * f64::EPSILON);
-    let vector = match without_common_diagonal(matrix) {
-        _ if matrix.rows() == 1 => vec![Wide::ONE],
-        Some((rest, common)) => search(&rest, upper - common, control)?,
-        None => search(matrix, upper, control)?,
-    };
-    Ok(Perron::measure(matrix, vector))
+    let reduced = without_common_diagonal(matrix);
+    let (rest, common) = reduced
+        .as_ref()
+        .map_or((matrix, 0.0), |(rest, common)| (rest, *common));
+    let (found, _) = search(rest, upper - common, control)?;
+    Ok(Perron::measure(matrix, found))
 }
 
-fn search(matrix: &Sparse, upper: f64, control: &Control) -> Result<Vec<Wide>, Stop> {
+/// The Perron pairs of an irreducible matrix and of its transpose, which share their factors.
+pub fn right_and_left(matrix: &Sparse, control: &Control) -> Result<[Perron; 2], Stop> {
+    let reduced = without_common_diagonal(matrix);
+    let (rest, common) = reduced
+        .as_ref()
+        .map_or((matrix, 0.0), |(rest, common)| (rest, *common));
+    let (found, backward) = crate::parallel::join(
+        rest.values().len(),
+        || search(rest, f64::INFINITY, control),
+        || rest.transpose(),
+    );
+    let (right, noda) = found?;
+    let right = Perron::measure(rest, right);
+    let left = match noda {
+        _ if backward == *rest => right.clone(),
+        Some(mut noda) => {
+            let start = Perron {
+                vector: vec![Wide::ONE; rest.rows()],
+                ..right
+            };
+            accept(noda.run(Side::Transposed, &backward, &start, control)?)?
+        }
+        None => Perron::measure(
+            &backward,
+            search(&backward, right.upper * (1.0 + NARROW), control)?.0,
+        ),
+    };
+    Ok([right, left].map(|found| Perron {
+        lower: found.lower + common,
+        upper: found.upper + common,
+        ..found
+    }))
+}
+
+/// The right vector, and the inverse iteration that found it, if one did.
+fn search<'a>(
+    matrix: &'a Sparse,
+    upper: f64,
+    control: &Control,
+) -> Result<(Vec<Wide>, Option<Noda<'a>>), Stop> {
+    if matrix.rows() == 1 {
+        return Ok((vec![Wide::ONE], None));
+    }
     let swept = sweeps::run(matrix, control)?;
     let start = swept.vector.iter().map(|&value| value.into()).collect();
     if swept.has_converged {
-        return Ok(start);
+        return Ok((start, None));
     }
-    let start = Perron::measure(matrix, start);
-    let mut best = match Plan::if_cheap(matrix) {
-        Some(plan) => noda::run(matrix, plan, start, upper, control)?,
-        None => arnoldi::run(matrix, &swept, control)?,
-    };
-    if best.width() > WIDEST
-        && let Some(plan) = Plan::if_possible(matrix)
-    {
-        best = noda::run(matrix, plan, best, upper, control)?;
+    let mut best = Perron::measure(matrix, start);
+    let mut plan = Plan::if_cheap(matrix);
+    if plan.is_none() {
+        best = newton::run(matrix, best, control)?;
+        plan = (best.width() > WIDEST)
+            .then(|| Plan::if_possible(matrix))
+            .flatten();
     }
-    if best.width() <= WIDEST {
-        return Ok(best.vector);
+    let mut noda = plan.map(|plan| Noda::new(matrix, plan));
+    if let Some(noda) = &mut noda {
+        best.upper = best.upper.min(upper);
+        best = noda.run(Side::Plain, matrix, &best, control)?;
     }
-    let width = best.width();
-    Err(Stop::Stalled(format!(
-        "the Perron vector did not converge: the bounds on its root still differ by {width:.1e}"
-    )))
+    Ok((accept(best)?.vector, noda))
+}
+
+fn accept(found: Perron) -> Result<Perron, Stop> {
+    match found.width() {
+        ..=WIDEST => Ok(found),
+        width => Err(Stop::Stalled(format!(
+            "the Perron vector did not converge: the bounds on its root still differ by {width:.1e}"
+        ))),
+    }
 }
 
 /// The matrix less its least diagonal entry, and that entry, if it subtracts exactly. The eigenvectors
@@ -125,7 +175,7 @@ fn extremes(values: impl Iterator<Item = f64>) -> (f64, f64) {
 
 /// Solves `root`·x = `matrix`·x + `sources`, where `root` is above the matrix's Perron root and
 /// every row leads to a positive source. (x, 1) is the Perron vector of the bordered matrix.
-pub(crate) fn resolve(
+fn resolve(
     matrix: &Sparse,
     root: f64,
     sources: &[f64],

@@ -4,8 +4,8 @@
 //! bounds. The pivots are positive exactly when σ is above the root, which allows a bisection
 //! where the upper bound falls slowly, as it does under a drift.
 
-use super::{Perron, extremes};
-use crate::m_matrix::{Factors, Pivots, Plan};
+use super::{Perron, WIDEST, extremes};
+use crate::m_matrix::{Factors, Pivots, Plan, Side};
 use crate::{CompensatedSum, Control, Sparse, Stop, Wide};
 
 /// Enough for a bisection through the whole range of `f64`, at two rounds a step.
@@ -14,72 +14,107 @@ const MOST_ROUNDS: usize = 160;
 /// Covers the rounding in a solve, so that the bounds drawn from it hold.
 const SAFETY: f64 = 1e-10;
 
-/// What is known of the root.
-struct Bounds {
-    floor: f64,
-    ceiling: f64,
+/// Factors that may underflow serve while no entry is below this share of the greatest.
+const LIGHTEST: f64 = 1e-250;
+/// Up to this many rows, they would save too little.
+const FEW_ROWS: usize = 1_000;
+
+/// The search for one matrix's root, and then for its vector on either side.
+pub(super) struct Noda<'a> {
+    matrix: &'a Sparse,
+    plan: Plan,
+    /// The last shift above the root, with its factors.
+    factored: Option<(f64, Factors)>,
 }
 
-pub(super) fn run(
-    matrix: &Sparse,
-    mut plan: Plan,
-    start: Perron,
-    upper: f64,
-    control: &Control,
-) -> Result<Perron, Stop> {
-    let solves = plan.solves_per_factor().clamp(4, 16);
-    let mut bounds = Bounds {
-        floor: start.lower,
-        ceiling: start.upper.min(upper).min(f64::MAX / 2.0),
-    };
-    let mut x = start.vector;
-    let (mut margin, mut bisects, mut last_fall) = (4.0 * f64::EPSILON, false, f64::INFINITY);
-    for round in 0..MOST_ROUNDS {
-        let span = bounds.ceiling - bounds.floor;
-        control.step("perron", round, Some(span / bounds.ceiling))?;
-        let shift = match bisects {
-            true => bounds.floor.max(f64::MIN_POSITIVE).sqrt() * bounds.ceiling.sqrt(),
-            false => bounds.ceiling * (1.0 + margin),
-        };
-        log::trace!(
-            "Noda round {round}: the root is in [{:e}, {:e}]",
-            bounds.floor,
-            bounds.ceiling
-        );
-        let Some(factors) = plan.factor(matrix, Pivots::Shifted(shift), control)? else {
-            if std::mem::take(&mut bisects) {
-                bounds.floor = shift;
-            } else {
-                margin *= 8.0;
-            }
-            continue;
-        };
-        for solve in 0..solves {
-            control.check()?;
-            let (near, far) = step(&factors, &mut x, solve == 1);
-            bounds.ceiling = bounds.ceiling.min(shift - near * (1.0 - SAFETY));
-            bounds.floor = bounds.floor.max(shift - far * (1.0 + SAFETY));
-            if far - near <= margin * shift {
-                refine(matrix, &factors, &mut x, shift - near, near);
-                return Ok(Perron::measure(matrix, x));
-            }
+impl<'a> Noda<'a> {
+    pub fn new(matrix: &'a Sparse, mut plan: Plan) -> Self {
+        plan.bears_underflow = matrix.rows() > FEW_ROWS;
+        Self {
+            matrix,
+            plan,
+            factored: None,
         }
-        let (fall, left) = (
-            (shift / bounds.ceiling).ln(),
-            (bounds.ceiling / bounds.floor).ln(),
-        );
-        bisects = left > 4.0 * fall.max(margin) && (bisects || fall > last_fall / 8.0);
-        last_fall = fall;
     }
-    Ok(Perron::measure(matrix, x))
+
+    /// The vector of `oriented`, which is the matrix or its transpose, as the `side` says.
+    pub fn run(
+        &mut self,
+        side: Side,
+        oriented: &Sparse,
+        start: &Perron,
+        control: &Control,
+    ) -> Result<Perron, Stop> {
+        let found = Perron::measure(oriented, self.iterate(side, oriented, start, control)?);
+        if found.width() > WIDEST && std::mem::take(&mut self.plan.bears_underflow) {
+            self.factored = None;
+            return self.run(side, oriented, start, control);
+        }
+        Ok(found)
+    }
+
+    fn iterate(
+        &mut self,
+        side: Side,
+        oriented: &Sparse,
+        start: &Perron,
+        control: &Control,
+    ) -> Result<Vec<Wide>, Stop> {
+        let solves = self.plan.solves_per_factor().min(16);
+        let (mut floor, mut ceiling) = (start.lower, start.upper.min(f64::MAX / 2.0));
+        let mut x = start.vector.clone();
+        let (mut margin, mut bisects, mut last_fall) = (4.0 * f64::EPSILON, false, f64::INFINITY);
+        for round in 0..MOST_ROUNDS {
+            control.step("perron", round, Some(1.0 - floor / ceiling))?;
+            log::trace!("Noda round {round}: the root is in [{floor:e}, {ceiling:e}]");
+            let is_inherited = round == 0 && self.factored.is_some();
+            if !is_inherited {
+                let shift = match bisects {
+                    true => floor.max(f64::MIN_POSITIVE).sqrt() * ceiling.sqrt(),
+                    false => ceiling * (1.0 + margin),
+                };
+                self.factored = None;
+                let factors = self
+                    .plan
+                    .factor(self.matrix, Pivots::Shifted(shift), control)?;
+                self.factored = factors.map(|factors| (shift, factors));
+                match (&self.factored, bisects) {
+                    (None, true) => (floor, bisects) = (shift, false),
+                    (None, false) => margin *= 8.0,
+                    _ => {}
+                }
+            }
+            let Some((shift, factors)) = &self.factored else {
+                continue;
+            };
+            let inverse = |rhs: &[Wide]| factors.solve_wide(side, rhs);
+            for solve in 0..solves * (1 + usize::from(is_inherited)) {
+                control.check()?;
+                let (near, far) = step(inverse, &mut x, solve == 1);
+                if self.plan.bears_underflow && !x.iter().all(|&entry| entry > LIGHTEST.into()) {
+                    return Ok(start.vector.clone());
+                }
+                ceiling = ceiling.min(shift - near * (1.0 - SAFETY));
+                floor = floor.max(shift - far * (1.0 + SAFETY));
+                if far - near <= margin * shift {
+                    refine(oriented, inverse, &mut x, shift - near, near);
+                    return Ok(x);
+                }
+            }
+            let (fall, left) = ((shift / ceiling).ln(), (ceiling / floor).ln());
+            bisects = left > 4.0 * fall.max(margin) && (bisects || fall > last_fall / 8.0);
+            last_fall = fall;
+        }
+        Ok(x)
+    }
 }
 
 /// One inverse iteration. Returns the least and the greatest distance from the shift to a ratio.
 ///
 /// An entry that starts a thousand orders too high would need a hundred solves to come down.
 /// With `restarts`, the entries that lag are set to 0 instead, and one more solve fills them in.
-fn step(factors: &Factors, x: &mut Vec<Wide>, restarts: bool) -> (f64, f64) {
-    let mut next = factors.solve_wide(x);
+fn step(inverse: impl Fn(&[Wide]) -> Vec<Wide>, x: &mut Vec<Wide>, restarts: bool) -> (f64, f64) {
+    let mut next = inverse(x);
     let distances = || x.iter().zip(&next).map(|(&old, &new)| (old / new).to_f64());
     let (near, far) = extremes(distances());
     if restarts && far > 16.0 * near {
@@ -91,7 +126,7 @@ fn step(factors: &Factors, x: &mut Vec<Wide>, restarts: bool) -> (f64, f64) {
                 Wide::ZERO
             }
         });
-        let filled = factors.solve_wide(&kept.collect::<Vec<_>>());
+        let filled = inverse(&kept.collect::<Vec<_>>());
         if filled.iter().all(|value| value.is_positive()) {
             next = filled;
         }
@@ -103,7 +138,13 @@ fn step(factors: &Factors, x: &mut Vec<Wide>, restarts: bool) -> (f64, f64) {
 
 /// Neumaier's residual inverse iteration. Rounding in the factors leaves an error of ε over the
 /// spectral gap, which is large where mixing is slow. Residuals in twice the precision remove it.
-fn refine(matrix: &Sparse, factors: &Factors, x: &mut [Wide], root: f64, distance: f64) {
+fn refine(
+    matrix: &Sparse,
+    inverse: impl Fn(&[Wide]) -> Vec<Wide>,
+    x: &mut [Wide],
+    root: f64,
+    distance: f64,
+) {
     let (mut root_error, mut previous) = (0.0, 0.1);
     for _ in 0..12 {
         let residual = |row: usize| {
@@ -116,7 +157,7 @@ fn refine(matrix: &Sparse, factors: &Factors, x: &mut [Wide], root: f64, distanc
             x[row] * (sum.value() / x[row].beside(x[row])).into()
         };
         let residuals: Vec<Wide> = (0..x.len()).map(residual).collect();
-        let moves = factors.solve_wide(&residuals).into_iter().zip(&*x);
+        let moves = inverse(&residuals).into_iter().zip(&*x);
         let moves: Vec<f64> = moves.map(|(change, &x)| (change / x).to_f64()).collect();
         let (least, most) = extremes(moves.iter().copied());
         // A move that all entries share only rescales x; it measures the error in the root.

@@ -17,20 +17,18 @@ const FLOOR: f64 = 1e-200;
 pub(super) struct Swept {
     /// Positive.
     pub vector: Vec<f64>,
-    /// An estimate of the root.
-    pub root: f64,
     pub has_converged: bool,
 }
 
 /// The map x ↦ (1 − `LAZINESS`)·A·x / root + `LAZINESS`·x, which fixes the Perron vector.
-pub(super) struct Sweep<'a> {
+struct Sweep<'a> {
     matrix: &'a Sparse,
     blocks: Blocks,
     spare: Vec<f64>,
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(matrix: &'a Sparse) -> Self {
+    fn new(matrix: &'a Sparse) -> Self {
         Self {
             matrix,
             blocks: matrix.pattern().blocks(),
@@ -39,7 +37,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Applies the map `times` times.
-    pub fn apply(&mut self, x: &mut Vec<f64>, root: f64, times: usize) {
+    fn apply(&mut self, x: &mut Vec<f64>, root: f64, times: usize) {
         let scale = (1.0 - LAZINESS) / root;
         for _ in 0..times {
             self.blocks.fill(&mut self.spare, |row| {
@@ -50,7 +48,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// A·`x`.
-    pub fn image(&mut self, x: &[f64]) -> &[f64] {
+    fn image(&mut self, x: &[f64]) -> &[f64] {
         self.blocks
             .fill(&mut self.spare, |row| self.matrix.row_times(row, x));
         &self.spare
@@ -74,10 +72,9 @@ pub(super) fn run(matrix: &Sparse, control: &Control) -> Result<Swept, Stop> {
         control.step("perron", done, Some(width))?;
         let remaining = BATCH as f64 * (width / f64::EPSILON).ln() / (previous / width).ln();
         let is_fast = done < 4 * BATCH || (width < previous && remaining <= MOST_REMAINING);
-        if width <= 2.0 * f64::EPSILON || !is_fast || !root.is_normal() {
+        if width <= NARROW / 2.0 || !is_fast || !root.is_normal() {
             return Ok(Swept {
                 vector: x,
-                root,
                 has_converged: width <= NARROW,
             });
         }
