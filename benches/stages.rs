@@ -1,5 +1,6 @@
 //! Each stage and method on its own: `cargo bench -p maxchain-benches -- FILTER`.
 
+use std::cell::RefCell;
 use std::hint::black_box;
 use std::time::Duration;
 
@@ -11,8 +12,10 @@ use maxchain::{
 };
 use maxchain_feasibility::decide;
 use maxchain_maxent::{Outcome, Settings, Solution, assess, scale};
+use maxchain_numerics::directed::Preconditioner;
 use maxchain_numerics::kernel::Kernel;
 use maxchain_numerics::parallel::Blocks;
+use maxchain_numerics::{Sparse, balance, perron};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -23,7 +26,7 @@ fn main() {
         .warm_up_time(Duration::from_millis(300))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    for bench in [families, methods, stages, small, kernel] {
+    for bench in [families, methods, stages, directed, small, kernel] {
         bench(&mut criterion);
     }
     criterion.final_summary();
@@ -140,6 +143,38 @@ fn stages(criterion: &mut Criterion) {
     time(criterion, ["stage", "write"], solved, |(_, found)| {
         text(found)
     });
+}
+
+/// The directed Laplacian solve, and what is built on it, with a rate of 1 on each move.
+fn directed(criterion: &mut Criterion) {
+    let control = Control::default();
+    for name in ["grid", "roads", "web"] {
+        let rates = || {
+            let moves = member(name, 100_000).graph().moves().clone();
+            Sparse::new(moves.clone(), vec![1.0; moves.len()])
+        };
+        let set_up = |rates: &Sparse| {
+            Preconditioner::new(rates, &vec![1e-6; rates.rows()], None, &control).expect("no limit")
+        };
+        let ready = || {
+            let rates = rates();
+            let rhs: Vec<f64> = (0..rates.rows()).map(|node| (node as f64).sin()).collect();
+            (RefCell::new(set_up(&rates)), rhs)
+        };
+        time(criterion, ["directed-setup", name], rates, set_up);
+        time(
+            criterion,
+            ["directed-solve", name],
+            ready,
+            |(inverse, rhs)| inverse.borrow_mut().solve(rhs, 1e-4, &control),
+        );
+        time(criterion, ["equilibrium", name], rates, |rates| {
+            balance::equilibrium(rates, &control)
+        });
+        time(criterion, ["perron", name], rates, |rates| {
+            perron::right_and_left(rates, &control)
+        });
+    }
 }
 
 /// Ten states, from the problem to the checked answer; and a million steps of a small chain.

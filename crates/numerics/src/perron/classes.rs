@@ -2,7 +2,7 @@
 
 use super::{Perron, vector};
 use crate::components::{Components, strong};
-use crate::{Control, Sparse, Stop, Wide};
+use crate::{Control, Sparse, Stop};
 
 /// Roots this close, relatively, count as equal.
 const TIE: f64 = 1e-12;
@@ -72,46 +72,6 @@ pub fn dominant(matrix: &Sparse, control: &Control) -> Result<Dominant, Stop> {
         leaders,
         rivals,
     })
-}
-
-impl Dominant {
-    /// The eigenvector of the whole `matrix` that is each leader's vector times its scale. No
-    /// leader may have an entry outside its own block.
-    pub fn extend(
-        &self,
-        matrix: &Sparse,
-        scales: &[Wide],
-        control: &Control,
-    ) -> Result<Vec<Wide>, Stop> {
-        let mut whole = vec![Wide::ZERO; matrix.rows()];
-        for (leader, &scale) in self.leaders.iter().zip(scales) {
-            for (&state, &value) in leader.states.iter().zip(&leader.perron.vector) {
-                whole[state as usize] = scale * value;
-            }
-        }
-        if whole.iter().all(|value| value.is_positive()) {
-            return Ok(whole);
-        }
-        let is_known: Vec<bool> = whole.iter().map(|value| value.is_positive()).collect();
-        let mut rest = matrix.pattern().transpose().reached_from(&is_known);
-        rest.retain(|&state| !is_known[state as usize]);
-        let most = Wide::greatest(&whole);
-        let source = |&state: &u32| {
-            let terms = matrix
-                .row(state as usize)
-                .map(|(col, value)| Wide::from(value) * whole[col]);
-            let sum = terms.sum::<Wide>() / most;
-            sum.to_f64()
-                .max(f64::MIN_POSITIVE * f64::from(sum.is_positive()))
-        };
-        let sources: Vec<f64> = rest.iter().map(source).collect();
-        let root = self.leaders[0].perron.root();
-        let values = super::resolve(&matrix.select(&rest, &rest), root, &sources, control)?;
-        for (state, value) in rest.into_iter().zip(values) {
-            whole[state as usize] = most * value;
-        }
-        Ok(whole)
-    }
 }
 
 /// The diagonal blocks of a matrix. Taking one costs its own size, not the matrix's.

@@ -172,21 +172,3 @@ fn extremes(values: impl Iterator<Item = f64>) -> (f64, f64) {
         }
     })
 }
-
-/// Solves `root`·x = `matrix`·x + `sources`, where `root` is above the matrix's Perron root and
-/// every row leads to a positive source. (x, 1) is the Perron vector of the bordered matrix.
-fn resolve(
-    matrix: &Sparse,
-    root: f64,
-    sources: &[f64],
-    control: &Control,
-) -> Result<Vec<Wide>, Stop> {
-    let n = matrix.rows();
-    let rows = (0..=n).map(|row| {
-        let own = (row < n).then(|| matrix.row(row)).into_iter().flatten();
-        own.chain([(n, sources.get(row).copied().unwrap_or(root))])
-            .filter(|entry| entry.1 > 0.0)
-    });
-    let x = vector_below(&Sparse::from_sorted_rows(n + 1, rows), root, control)?.vector;
-    Ok(x[..n].iter().map(|&value| value / x[n]).collect())
-}
