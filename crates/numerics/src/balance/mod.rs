@@ -160,40 +160,6 @@ pub fn equilibrium(rates: &Sparse, control: &Control) -> Result<Vec<f64>, Stop> 
     Ok(Wide::shares(&equilibrium_wide(rates, control)?))
 }
 
-/// [`Leaking::costs`], for one right-hand side.
-pub fn cost_until_leak(
-    rates: &Sparse,
-    leaks: &[f64],
-    costs: &[f64],
-    control: &Control,
-) -> Result<Vec<f64>, Stop> {
-    let found = Leaking::new(rates, leaks, control)?.costs(costs, control)?;
-    Ok(found.into_iter().map(Wide::to_f64).collect())
-}
-
-/// The time that the flow from each node spends at that same node before it leaks away: the
-/// diagonal of the inverse that [`cost_until_leak`] applies. It takes one solve for each node.
-pub fn own_time_until_leak(
-    rates: &Sparse,
-    leaks: &[f64],
-    control: &Control,
-) -> Result<Vec<f64>, Stop> {
-    let too_large = || Stop::TooLarge("the chain is too tangled to eliminate".into());
-    let factors = factor(
-        Plan::if_possible(rates).ok_or_else(too_large)?,
-        rates,
-        leaks,
-        control,
-    )?;
-    let own_time = |node: usize| {
-        control.check()?;
-        let mut unit = vec![Wide::ZERO; leaks.len()];
-        unit[node] = Wide::ONE;
-        Ok(factors.solve_wide(Side::Plain, &unit)[node].to_f64())
-    };
-    (0..leaks.len()).map(own_time).collect()
-}
-
 fn singular() -> Stop {
     Stop::Stalled("the balance equations have no single solution".into())
 }
