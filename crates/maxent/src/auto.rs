@@ -314,7 +314,7 @@ fn outcome(last: Attempt<f64>, is_exact: bool, rounded: bool) -> Outcome {
             why: stop.unwrap_or_else(|| {
                 Stop::Stalled(format!("the checker refused the answer: {flaw}"))
             }),
-            last: Some(solution),
+            last: Some(solution).filter(|last| last.assessment.residual.is_finite()),
         },
     }
 }

@@ -8,7 +8,8 @@
 //!
 //! Facts that repeat each other leave some multipliers open, and make the system singular. A leak far
 //! below the size of the random vector lets the step move those, which changes no entry, while a
-//! direction that does change one still moves by far more than is allowed.
+//! direction that does change one still moves by far more than is allowed, or is
+//! [suspected](may_hide_more).
 
 use std::cmp::Ordering;
 
@@ -104,7 +105,12 @@ pub(super) fn errors<R: Real>(
         VISIBILITY / spread.to_f64(),
         control,
     )?;
-    if !found.are_accurate {
+    if !found.are_accurate
+        || found
+            .changes
+            .iter()
+            .any(|change| may_hide_more(&jacobian, change, level, allowed, &gauges))
+    {
         return Ok(Errors {
             chain: f64::INFINITY,
             gain: f64::INFINITY.into(),
@@ -127,6 +133,44 @@ pub(super) fn errors<R: Real>(
         chain: chain.to_f64(),
         gain: if gain < most { gain } else { most },
     })
+}
+
+/// Whether multipliers that the leak held back could change the chain if they went on.
+///
+/// Through a free entry a multiplier acts in full, and that shows. Through a held entry p, or a
+/// small difference in costs, it acts p times as much, and may have to move by 1/p. Only with many
+/// more digits than p takes can that be told from not acting at all.
+fn may_hide_more<R: Real>(
+    jacobian: &Jacobian<R>,
+    change: &Change<R>,
+    level: Wide,
+    allowed: f64,
+    gauges: &Gauges,
+) -> bool {
+    let (data, live, rows) = (jacobian.data, jacobian.data.live, jacobian.rows);
+    let prices = change
+        .multipliers()
+        .iter()
+        .zip(&jacobian.misses.typical_costs)
+        .map(|(&theta, &cost)| theta * cost);
+    let values = (0..live.count()).map(|state| change.value(state));
+    if greatest(values.chain(prices).chain([change.gain()])) <= allowed.into() {
+        return false;
+    }
+    let loose = (0..live.count()).filter(|&state| !data.is_hard(state));
+    let held = loose
+        .flat_map(|state| live.moves.range(state))
+        .filter(|&entry| rows.is_held[entry]);
+    let weakest = held
+        .map(|entry| wide(rows.probabilities[entry]))
+        .reduce(|a, b| if b < a { b } else { a });
+    if weakest.is_none() && data.means.is_empty() {
+        return false;
+    }
+    let resolution = f64::root(f64::root(R::roundoff()));
+    R::BITS == f64::MANTISSA_DIGITS
+        || weakest.is_some_and(|weakest| weakest < resolution)
+        || in_chain(jacobian, gauges, change, level, allowed) * resolution > level
 }
 
 /// The greatest relative change in an entry or a weight.

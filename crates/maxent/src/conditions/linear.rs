@@ -36,6 +36,8 @@ pub(crate) struct LinearSolver {
     is_elimination_refused: bool,
     /// Whether the last solve was so slow that the walk has changed since its inverse was laid out.
     is_stale: bool,
+    /// The iterations for each digit just after it was last laid out anew.
+    fresh_pace: f64,
 }
 
 /// Solutions, and whether each is as accurate as was asked.
@@ -92,7 +94,11 @@ impl LinearSolver {
                 break found;
             }
         };
-        self.is_stale = found.iterations as f64 > STALE_PACE * -forcing.log10();
+        let pace = found.iterations as f64 / -forcing.log10();
+        if is_stale {
+            self.fresh_pace = pace;
+        }
+        self.is_stale = pace > STALE_PACE.max(1.5 * self.fresh_pace);
         match found.are_accurate {
             true => Ok(found),
             false => Ok(self.eliminate(jacobian, sides, control)?.unwrap_or(found)),

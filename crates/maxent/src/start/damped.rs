@@ -9,11 +9,11 @@ use crate::bellman::Iterate;
 use crate::conditions::{Data, Point, Rival};
 
 /// Sweeps go on for as long as a window of them takes the residual down by the factor `PROGRESS`,
-/// and it is not `NEAR` 0.
+/// and it is not `NEAR` 0, from where Newton's method is the faster.
 const WINDOW: usize = 5;
-const MOST_WINDOWS: usize = 20;
-const PROGRESS: f64 = 0.8;
-const NEAR: f64 = 1e-4;
+const MOST_WINDOWS: usize = 8;
+const PROGRESS: f64 = 0.7;
+const NEAR: f64 = 1e-2;
 /// The most that a sweep changes θ times a typical cost.
 const MOST_TILT: f64 = 0.2;
 const DAMPING: f64 = 0.8;
