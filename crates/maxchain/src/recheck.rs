@@ -7,9 +7,10 @@ use maxchain_feasibility::{
     self as feasibility, Proof, Side, check_conflict, check_flow, check_obstruction, check_witness,
 };
 use maxchain_maxent::{self as maxent, Claim, Settings, Solution};
-use maxchain_model::{Chain, Weights};
+use maxchain_model::{Chain, Softness, Weights};
 
 use crate::prepared::{Prepared, Stage, prepare, reduce};
+use crate::softness::takes_flat_kernel;
 use crate::{Answer, Certificate, Error, Multipliers, Options, Outcome, Problem, Witness};
 
 /// How far saved weights may be from those derived now. Two such shifts stay within the one part
@@ -47,7 +48,7 @@ pub(crate) fn recheck(
         (None, _) => {}
         _ => return Err(refuse("its hidden weights are not those that (4) gives")),
     }
-    let open = match (
+    let mut open = match (
         prepare(problem, reduction, takes_closed_form, control)?,
         &saved.outcome,
     ) {
@@ -58,64 +59,94 @@ pub(crate) fn recheck(
         }
         (Stage::Bernoulli(table), _) => return Ok(Answer::every_move(problem, &table)),
     };
-    let (plain, general) = (
-        open.presolved.plain_transport(),
-        open.presolved.constraints(),
-    );
-    match (&saved.outcome, &saved.report.certificate, plain, general) {
-        (Outcome::Optimal { chain, multipliers }, ..) => {
-            open.certify(saved, chain, multipliers, settings)
-        }
-        (Outcome::Feasible(Witness::Optimum { chain, multipliers }), ..) => Ok(open
-            .certify(saved, chain, multipliers, settings)?
-            .into_verdict(problem)),
-        (Outcome::Feasible(Witness::Flow { flow, .. }), _, Some((transport, _)), _) => {
-            Ok(open.feasible(check_flow(transport, flow.clone()).map_err(refuse)?))
-        }
-        (
-            Outcome::Feasible(witness @ (Witness::Cycle | Witness::Circulation(_))),
-            _,
-            None,
-            Some(constraints),
-        ) => {
-            let witness = match witness {
-                Witness::Circulation(flow) => feasibility::Witness::Flow(flow.clone()),
-                _ => feasibility::Witness::EndComponent,
-            };
-            let rounded = check_witness(constraints, &witness).map_err(refuse)?;
-            Ok(open.witnessed(witness, rounded))
-        }
-        (Outcome::Infeasible(_), Some(Certificate::Acyclic { .. }), ..) => {
-            open.decide(&Options::default(), control)
-        }
-        (Outcome::Infeasible(_), Some(certificate), Some((transport, graph)), _) => {
-            let (side, states) = match certificate {
-                Certificate::Overloaded { overloaded, .. } => {
-                    (Side::Overloaded, overloaded.positions(graph.labels()))
-                }
-                Certificate::Starved { starved, .. } => {
-                    (Side::Starved, starved.positions(graph.destinations()))
-                }
-                _ => return Err(refuse("it names no overloaded or starved states")),
-            };
-            let states = states.ok_or_else(|| {
-                refuse("the certificate names a state that is not in the labyrinth")
-            })?;
-            Ok(open.obstructed(check_obstruction(transport, side, states).map_err(refuse)?))
-        }
-        (Outcome::Infeasible(refutation), _, _, Some(constraints)) => {
-            let proof = match (&refutation.potential, saved.report.exact) {
-                (Some(potential), None) => Proof::from_f64(&open.presolved.gather(potential), &[]),
-                _ => refutation.proof.clone(),
-            };
-            let proof = proof.ok_or_else(|| refuse("it has no proof"))?;
-            Ok(open.conflicting(check_conflict(constraints, &proof).map_err(refuse)?))
-        }
-        _ => Err(refuse("its evidence is for another kind of problem")),
+    let Some(strength) = saved
+        .report
+        .soft
+        .filter(|_| problem.facts().softness == Softness::Auto)
+    else {
+        return open.recheck(saved, settings);
+    };
+    let kernel = saved
+        .report
+        .flat_kernel
+        .filter(|_| takes_flat_kernel(problem));
+    if !(strength.is_normal()
+        && strength > 0.0
+        && kernel.is_none_or(|kernel| kernel > 0.0 && kernel <= 1.0))
+    {
+        return Err(refuse(
+            "it records a choice that cross-validation cannot make",
+        ));
     }
+    open.presolved.strengthen(strength);
+    kernel
+        .into_iter()
+        .for_each(|kernel| open.presolved.flatten(kernel));
+    Ok(open.recheck(saved, settings)?.chosen(strength, kernel))
 }
 
 impl Prepared<'_> {
+    fn recheck(&self, saved: &Answer, settings: &Settings) -> Result<Answer, Error> {
+        let (problem, control) = (self.problem, &settings.control);
+        let (plain, general) = (
+            self.presolved.plain_transport(),
+            self.presolved.constraints(),
+        );
+        match (&saved.outcome, &saved.report.certificate, plain, general) {
+            (Outcome::Optimal { chain, multipliers }, ..) => {
+                self.certify(saved, chain, multipliers, settings)
+            }
+            (Outcome::Feasible(Witness::Optimum { chain, multipliers }), ..) => Ok(self
+                .certify(saved, chain, multipliers, settings)?
+                .into_verdict(problem)),
+            (Outcome::Feasible(Witness::Flow { flow, .. }), _, Some((transport, _)), _) => {
+                Ok(self.feasible(check_flow(transport, flow.clone()).map_err(refuse)?))
+            }
+            (
+                Outcome::Feasible(witness @ (Witness::Cycle | Witness::Circulation(_))),
+                _,
+                None,
+                Some(constraints),
+            ) => {
+                let witness = match witness {
+                    Witness::Circulation(flow) => feasibility::Witness::Flow(flow.clone()),
+                    _ => feasibility::Witness::EndComponent,
+                };
+                let rounded = check_witness(constraints, &witness).map_err(refuse)?;
+                Ok(self.witnessed(witness, rounded))
+            }
+            (Outcome::Infeasible(_), Some(Certificate::Acyclic { .. }), ..) => {
+                self.decide(&Options::default(), control)
+            }
+            (Outcome::Infeasible(_), Some(certificate), Some((transport, graph)), _) => {
+                let (side, states) = match certificate {
+                    Certificate::Overloaded { overloaded, .. } => {
+                        (Side::Overloaded, overloaded.positions(graph.labels()))
+                    }
+                    Certificate::Starved { starved, .. } => {
+                        (Side::Starved, starved.positions(graph.destinations()))
+                    }
+                    _ => return Err(refuse("it names no overloaded or starved states")),
+                };
+                let states = states.ok_or_else(|| {
+                    refuse("the certificate names a state that is not in the labyrinth")
+                })?;
+                Ok(self.obstructed(check_obstruction(transport, side, states).map_err(refuse)?))
+            }
+            (Outcome::Infeasible(refutation), _, _, Some(constraints)) => {
+                let proof = match (&refutation.potential, saved.report.exact) {
+                    (Some(potential), None) => {
+                        Proof::from_f64(&self.presolved.gather(potential), &[])
+                    }
+                    _ => refutation.proof.clone(),
+                };
+                let proof = proof.ok_or_else(|| refuse("it has no proof"))?;
+                Ok(self.conflicting(check_conflict(constraints, &proof).map_err(refuse)?))
+            }
+            _ => Err(refuse("its evidence is for another kind of problem")),
+        }
+    }
+
     /// The optimum, if the checker accepts what was saved of it.
     fn certify(
         &self,

@@ -41,6 +41,8 @@ pub struct Report {
     pub prior: bool,
     /// λ, if the weights were soft.
     pub soft: Option<f64>,
+    /// K of every move, if cross-validation preferred that to the uniform walk.
+    pub flat_kernel: Option<f64>,
     /// Whether detailed balance was asked for.
     #[serde(default)]
     pub reversible: bool,

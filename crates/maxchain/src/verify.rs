@@ -4,7 +4,7 @@ use std::mem::discriminant;
 use std::time::Instant;
 
 use maxchain_maxent::{ERROR_FACTOR, Settings};
-use maxchain_model::{Chain, Softness};
+use maxchain_model::Chain;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -48,10 +48,6 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
     if saved.status() == Status::Stopped {
         return Err(refuse("its run was stopped, so it proves nothing"));
     }
-    let problem = &match (problem.facts().softness, claimed.soft) {
-        (Softness::Auto, Some(chosen)) => problem.clone().soft(chosen).map_err(refuse)?,
-        _ => problem.clone(),
-    };
     let conic = Method::Conic.default_tolerance();
     let is_conic = claimed.method == Method::Conic.name()
         && claimed.tolerance.is_none_or(|stated| stated > 1e-10);

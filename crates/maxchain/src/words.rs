@@ -34,7 +34,8 @@ impl Report {
             add("H′", self.h_prime.map(figure));
         }
         if self.prior || self.total.is_some() && self.model != Model::Margins {
-            let from = if self.prior { "prior" } else { "uniform walk" };
+            let walk = self.flat_kernel.map_or("uniform walk", |_| "Parry chain");
+            let from = if self.prior { "prior" } else { walk };
             let distance = |objective| format!("{} nats a step from the {from}", figure(objective));
             add("objective", self.objective.map(distance));
         }

@@ -170,3 +170,18 @@ fn every_model_starts_warm_and_solves_in_a_batch() {
         );
     }
 }
+
+/// The traffic between two linked states is the product of their numbers of links.
+#[test]
+fn cross_validation_finds_that_traffic_goes_to_hubs() {
+    let moves = Pattern::from_fn(60, 60, |a, b| a != b && (a + 1) * (b + 1) <= 120);
+    let size = |state: u32| moves.row(state as usize).len() as f64;
+    let counted = moves.pairs().step_by(7);
+    let counts: Vec<_> = counted.map(|(a, b)| (a, b, size(a) * size(b))).collect();
+    let problem = on(moves).link_counts(counts).unwrap().soft_auto();
+    let found = optimum(&problem);
+    assert!(found.report().flat_kernel.is_some(), "{found}");
+    let fixed = problem.soft(found.report().soft.unwrap()).unwrap();
+    assert!(verify(&fixed, &found, &Options::default()).is_err());
+    assert_eq!(optimum(&noisy_grid(0.01)).report().flat_kernel, None);
+}

@@ -253,6 +253,15 @@ impl Presolved {
             .for_each(|all| strengthen(all, factor));
     }
 
+    /// Makes K this `value` on each of the frame's moves.
+    pub fn flatten(&mut self, value: f64) {
+        if let Some(Constraints { kernel, moves, .. }) = &mut self.constraints {
+            let mut values = vec![value; self.moves.len()];
+            values.resize(moves.len(), 1.0);
+            (kernel.values, kernel.is_stochastic) = (KernelValues::Binary(values.into()), false);
+        }
+    }
+
     /// The constraints, [strengthened](Self::strengthen) by `factor`, with nothing known of the
     /// weights of some `states`. `None` if that leaves no count.
     pub fn without(&self, states: &[u32], factor: f64) -> Option<Constraints> {
