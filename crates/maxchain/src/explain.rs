@@ -130,7 +130,7 @@ pub(crate) fn conflict(
             .map(|clash| format!("It would also take {}.", changes(clash))),
     );
     if let Some(more @ 1..) = others.len().checked_sub(SHOWN - 1) {
-        lines.push(format!("There are {more} more such clashes."));
+        lines.push(format!("Clashes like these that are not shown: {more}."));
     }
     lines.join("\n")
 }

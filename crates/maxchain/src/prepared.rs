@@ -95,7 +95,8 @@ impl Prepared<'_> {
                     && !self.problem.facts().constrains_moves());
             if !is_scaling {
                 return Err(Error::Inapplicable(format!(
-                    "alpha-beta does not apply: (8) and (9) need every stationary weight to be fixed, and no bound or mean; use {}",
+                    "alpha-beta does not apply: (8) and (9) need every stationary weight to be fixed and no bound or mean, and the problem is {}; use {}",
+                    self.problem.model(),
                     Setting::Method("auto")
                 )));
             }

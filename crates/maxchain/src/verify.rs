@@ -86,15 +86,17 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
         + found.report.error.unwrap_or(0.0);
     let slack = ROUNDING + if is_rebuilt { errors + tolerance } else { 0.0 };
     let is_mixture = is_old && found.report.ties.is_some();
-    compare_outcomes(
-        &saved.outcome,
-        &found.outcome,
-        Allowance {
-            slack,
-            is_old,
-            is_mixture,
-        },
-    )?;
+    let is_refined = found
+        .history
+        .first()
+        .is_some_and(|start| start.residual <= 100.0 * tolerance);
+    let allowed = Allowance {
+        slack,
+        is_old,
+        is_mixture,
+        is_refined,
+    };
+    compare_outcomes(&saved.outcome, &found.outcome, allowed)?;
     if let Some((chain, _)) = evidence(&saved.outcome).filter(|_| is_rebuilt)
         && let Some(law) = chain.stationary()
     {
@@ -125,15 +127,7 @@ pub fn verify(problem: &Problem, saved: &Answer, options: &Options) -> Result<Re
             .filter(|_| claimed.soft.is_some()),
         ..found.report
     };
-    compare_reports(
-        claimed,
-        &report,
-        Allowance {
-            slack,
-            is_old,
-            is_mixture,
-        },
-    )?;
+    compare_reports(claimed, &report, allowed)?;
     report.tolerance = report.residual.map(|_| tolerance);
     report.seconds = started.elapsed().as_secs_f64();
     Ok(report)
@@ -148,6 +142,9 @@ struct Allowance {
     is_old: bool,
     /// Then, one of several parts that tie exactly could carry all the weight.
     is_mixture: bool,
+    /// Its multipliers solve the equations, but the checker needed more digits to bound the error.
+    /// They are seldom unique, so it may have ended on others.
+    is_refined: bool,
 }
 
 fn evidence(outcome: &Outcome) -> Option<(&Chain, &Multipliers)> {
@@ -175,7 +172,8 @@ fn compare_outcomes(saved: &Outcome, found: &Outcome, allowed: Allowance) -> Res
             are_same_chains(chain, true_chain, allowed),
             "its chain does not follow",
         )?;
-        let is_checked = !allowed.is_old || matches!(multipliers, Multipliers::Scaling { .. });
+        let is_checked = !(allowed.is_old || allowed.is_refined)
+            || matches!(multipliers, Multipliers::Scaling { .. });
         let agree = !is_checked
             || are_same_multipliers(multipliers, true_multipliers, chain, allowed.slack);
         return confirm(agree, "its multipliers do not follow");
