@@ -144,14 +144,24 @@ fn best_row<R: Real>(
         }
         None => exponentiate(data, state, &logit, row),
     };
-    let (mass, factor) = if data.has_limits() {
+    let is_clippable = |entry: usize| data.limit(entry).is_some_and(|limit| !limit.is_known);
+    let (mass, factor) = if data.has_limits() && moves.range(state).any(is_clippable) {
         fit::<R>(row, is_held, data.left[state], |at| {
             data.limit(first + at).copied()
         })
     } else {
-        let factor = R::Scale::from(1.0) / sum_over(0..row.len(), &|at| row[at]);
-        row.iter_mut().for_each(|value| *value = *value * factor);
-        (1.0.into(), Some(factor))
+        hold_known(row, is_held, |at| data.limit(first + at).copied());
+        let sum = sum_over(0..row.len(), &|at| {
+            if is_held[at] {
+                R::Scale::default()
+            } else {
+                row[at]
+            }
+        });
+        let factor = (sum > R::Scale::default()).then(|| data.left[state].widen() / sum);
+        let free = row.iter_mut().zip(&*is_held).filter(|entry| !entry.1);
+        free.for_each(|(value, _)| *value = *value * factor.unwrap_or_default());
+        (data.left[state], factor)
     };
     if data.is_hard(state) {
         return R::default();
@@ -228,6 +238,19 @@ fn marginal_logit<R: Real>(data: &Data<R>, state: usize, logit: &impl Fn(usize) 
         .map(|marginal| marginal.0)
 }
 
+#[inline]
+fn hold_known<R: Real>(
+    row: &mut [R::Scale],
+    is_held: &mut [bool],
+    limit: impl Fn(usize) -> Option<Limit<R>>,
+) {
+    for at in 0..row.len() {
+        if let Some(known) = limit(at).filter(|limit| limit.is_known) {
+            (row[at], is_held[at]) = (known.least, true);
+        }
+    }
+}
+
 /// Scales a `row` of positive numbers to a probability vector, holding each entry within its limit.
 /// The known entries leave `left`. Returns the mass of the entries that are not held and, if there is
 /// one, the factor on them.
@@ -241,11 +264,7 @@ pub(crate) fn fit<R: Real>(
     limit: impl Fn(usize) -> Option<Limit<R>>,
 ) -> (R, Option<R::Scale>) {
     let (zero, mut mass) = (R::Scale::default(), left.widen());
-    for at in 0..row.len() {
-        if let Some(known) = limit(at).filter(|limit| limit.is_known) {
-            (row[at], is_held[at]) = (known.least, true);
-        }
-    }
+    hold_known(row, is_held, &limit);
     loop {
         let sum = sum_over(0..row.len(), &|at| if is_held[at] { zero } else { row[at] });
         if sum == zero {

@@ -336,11 +336,19 @@ impl Border {
                 .as_ref()
                 .map_or(left.clone(), |complement| complement.solve(&left)),
         );
-        for (response, amount) in self.responses.iter().zip(border) {
-            states
-                .iter_mut()
-                .zip(response)
-                .for_each(|(state, response)| *state -= *amount * response);
-        }
+        let blocks = Blocks::even(states.len(), states.len() * border.len());
+        blocks.run(blocks.split(states), |lines, states| {
+            for (response, amount) in self
+                .responses
+                .iter()
+                .zip(&*border)
+                .filter(|pair| !pair.0.is_empty())
+            {
+                states
+                    .iter_mut()
+                    .zip(&response[lines.clone()])
+                    .for_each(|(state, response)| *state -= amount * response);
+            }
+        });
     }
 }

@@ -27,6 +27,7 @@ mod live;
 mod misses;
 mod walk;
 
+use maxchain_numerics::parallel::tabulate;
 use maxchain_numerics::{Field, Real, Wide};
 
 pub(crate) use data::{Data, Limit};
@@ -83,9 +84,9 @@ impl<R: Real> Rows<R> {
 
     /// 1 for each entry that follows its logit, and 0 for the others.
     pub fn freedom(&self) -> Vec<f64> {
-        (0..self.is_held.len())
-            .map(|entry| f64::from(!self.is_held[entry] && !self.is_negligible(entry)))
-            .collect()
+        let is_free: &(dyn Fn(usize) -> f64 + Sync) =
+            &|entry| f64::from(!self.is_held[entry] && !self.is_negligible(entry));
+        tabulate(self.is_held.len(), 1, is_free)
     }
 }
 

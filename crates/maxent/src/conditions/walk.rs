@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use maxchain_numerics::directed::Preconditioner;
 use maxchain_numerics::lu::Lines;
+use maxchain_numerics::parallel::{self, Blocks};
 use maxchain_numerics::{Control, Pattern, Real, Sparse, Stop};
 
 use super::{Jacobian, wide};
@@ -73,9 +74,14 @@ impl Walk {
         );
         let place =
             |(from, to): (u32, u32)| pattern.find(from as usize, to as usize).map(|at| at as u32);
+        let (forward, backward) = parallel::join(
+            live.moves.len(),
+            || forward.filter_map(place).collect(),
+            || backward.filter_map(place).collect(),
+        );
         Self {
-            forward: forward.filter_map(place).collect(),
-            backward: backward.filter_map(place).collect(),
+            forward,
+            backward,
             twin: (0..nodes as u32)
                 .map(|node| place((node, node ^ 1)))
                 .collect(),
@@ -190,38 +196,32 @@ impl Walk {
                 balance,
             ]
         };
-        for ((state, &firm), nodes) in self
-            .firmness
-            .iter()
-            .enumerate()
-            .zip(self.side.as_chunks_mut().0)
-        {
+        let blocks = Blocks::even(self.firmness.len(), out.len());
+        blocks.fill(self.side.as_chunks_mut().0, |state| {
+            let firm = self.firmness[state];
             let [row, gain, balance] = by_role(state, firm);
             let (forward, backward) = (
                 firm * row - gain,
                 gain - (2.0 * firm - 1.0) * balance - (1.0 - firm) * row,
             );
-            *nodes = if firm > 0.5 {
+            if firm > 0.5 {
                 [backward, forward]
             } else {
                 [-forward, -backward]
-            };
-        }
+            }
+        });
         let inverse = self
             .inverse
             .as_mut()
             .expect("the walk is updated before it is applied");
         inverse.apply(&self.side, &mut self.solution);
-        for ((state, &firm), &[value, x]) in self
-            .firmness
-            .iter()
-            .enumerate()
-            .zip(self.solution.as_chunks().0)
-        {
+        let (solution, regularisation, border) = (&self.solution, self.regularisation, out.len());
+        blocks.fill(out.as_chunks_mut().0, |state| {
+            let (firm, [value, x]) = (self.firmness[state], solution.as_chunks().0[state]);
             let ([row, gain, _], pace) = (by_role(state, firm), 2.0 * firm - 1.0);
             let weight = if pace.abs() > 0.5 || self.free_mass[state] == 0.0 {
                 let leak = if pace < 0.0 {
-                    self.regularisation * value
+                    regularisation * value
                 } else {
                     0.0
                 };
@@ -229,10 +229,10 @@ impl Walk {
             } else {
                 let values = matrix
                     .line(3 * state + 1)
-                    .filter(|&(at, _)| at % 3 == 0 && at < out.len());
+                    .filter(|&(at, _)| at % 3 == 0 && at < border);
                 row - x
                     - values
-                        .map(|(at, share)| share * self.solution[at / 3 * 2])
+                        .map(|(at, share)| share * solution[at / 3 * 2])
                         .sum::<f64>()
             };
             let x = if self.free_mass[state] > 0.0 {
@@ -240,7 +240,7 @@ impl Walk {
             } else {
                 side[3 * state + 1] - weight
             };
-            out[3 * state..][..3].copy_from_slice(&[value, x, weight]);
-        }
+            [value, x, weight]
+        });
     }
 }
