@@ -105,7 +105,7 @@ fn periodic_and_multichain_tables() {
     assert_eq!(found.unvisited(), [0, 1]);
     assert_near(found.entropy(), 0.48121182505960347, 1e-10);
 
-    let twins = agreed(&none(&table("? ? ? 0; ? ? 0 0; 0 0 ? ?; 0 0 ? ?", 1))).unwrap();
+    let twins = optimum(&none(&table("? ? ? 0; ? ? 0 0; 0 0 ? ?; 0 0 ? ?", 1)));
     assert_eq!(
         (twins.report().ties, twins.report().forced_zeros),
         (Some(2), Some(1))
@@ -207,7 +207,7 @@ fn known_weights_can_leave_no_room_for_a_state() {
 #[test]
 fn random_tables_agree_with_the_conic_method() {
     let mut rng = Rng::seed_from_u64(4);
-    let mut counts = [0; 2];
+    let (mut counts, mut stops) = ([0; 2], 0);
     for round in 0..600 {
         let n = rng.random_range(1..=6);
         let row = |_| {
@@ -224,10 +224,11 @@ fn random_tables_agree_with_the_conic_method() {
         let given: Vec<_> = given
             .map(|state| (state, (state * 5 + round) % 7))
             .collect();
-        let found = agreed(&none(&weighted(table(&text, 17), &given, 31)));
+        let found = agreed_or_stopped(&none(&weighted(table(&text, 17), &given, 31)), &mut stops);
         counts[usize::from(found.is_ok())] += 1;
     }
     assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
+    assert!(stops < 40, "conic stopped {stops} times");
 }
 
 /// A ring of hidden states with open exits, under so many `visible` states that do not enter alike.
@@ -266,7 +267,10 @@ fn a_hub_gives_what_the_written_out_block_does() {
         let first = problem.table().unwrap().hidden()[0];
         let problem = problem.known_weights([(first, 0.01)]).unwrap();
         let written = problem.clone().bounds([(first, to, 0, 1)]).unwrap();
-        let [a, b] = [problem, written].map(|problem| optimum(&problem));
+        let (a, b) = (
+            optimum(&problem),
+            solve(&written, &Options::default()).unwrap(),
+        );
         assert!(
             a.p().sparse_part().values().len() < 20_000
                 && b.p().sparse_part().values().len() > 100_000

@@ -130,7 +130,7 @@ fn every_weight(constraints: &Constraints) -> Option<Vec<Number>> {
         .collect::<Vec<_>>();
     let rest = match (&others[..], &constraints.total) {
         ([], None) => Number::from(0),
-        ([Target::Free], Some(total)) => {
+        ([Target::Free], Some(total)) if targets.len() > 1 => {
             (total.to_ratio() - Number::sum(targets.iter().filter_map(Target::value))).into()
         }
         _ => return None,
