@@ -40,8 +40,11 @@ impl<'a> Region<'a> {
             over_one_unit(hard.filter_map(Target::value).chain(&given.total))?;
         let mut numerators = weights.into_iter();
         let weight = |target| is_hard(target).then(|| numerators.next()).flatten();
-        let weights = Arc::new(given.targets.iter().map(weight).collect());
-        let total = numerators.next();
+        let weights: Arc<Vec<_>> = Arc::new(given.targets.iter().map(weight).collect());
+        // With soft counts the flows form a cone. Its apex meets every mean, but is no chain.
+        let is_cone = weights.iter().flatten().all(IBig::is_zero);
+        let has_mean = given.means.iter().any(|mean| !mean.is_void());
+        let total = (numerators.next()).or((is_cone && has_mean).then_some(IBig::ONE));
 
         let numbers = given.means.iter().flat_map(|mean| {
             let costs = mean.costs.iter().map(|(_, cost)| cost);

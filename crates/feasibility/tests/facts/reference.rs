@@ -93,6 +93,12 @@ impl Program {
         if let Some(total) = &constraints.total {
             lines.push((time(constraints), total.to_ratio(), true));
         }
+        // No flow at all would meet every mean.
+        let is_hard = |aim: &Target| matches!(aim, Target::Hard(value) if value.sign().is_gt());
+        let is_cone = constraints.total.is_none() && !constraints.targets.iter().any(is_hard);
+        if is_cone && constraints.means.iter().any(|mean| !mean.is_void()) {
+            lines.push((negated(&time(constraints)), RBig::NEG_ONE, false));
+        }
         for bound in &constraints.bounds {
             let above = |end: RBig| above(constraints, bound.entry as usize, &end);
             lines.push((negated(&above(bound.least.to_ratio())), RBig::ZERO, false));
