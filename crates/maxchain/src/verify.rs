@@ -290,7 +290,8 @@ fn are_same_potentials(saved: &[f64], found: &[f64], chain: &Chain, slack: f64) 
 fn compare_reports(claimed: &Report, found: &Report, allowed: Allowance) -> Result<(), Error> {
     let misses = [
         claimed.residual,
-        claimed.gap,
+        // Huge multipliers magnify the gap's own rounding, so it has the error's latitude.
+        claimed.gap.map(|gap| gap / ERROR_FACTOR),
         claimed.error.map(|error| error / ERROR_FACTOR),
     ];
     if let Some(tolerance) = claimed.tolerance

@@ -27,7 +27,7 @@ use maxchain_model::{
     Assume, Chain, Constraints, Error, Graph, Kernel, KernelValues, Labyrinth, Problem, Reduction,
     Softness, Source, Target, Transport, Visits, Weights, objective,
 };
-use maxchain_numerics::{Control, Pattern, Sparse, compensated_sum, pick};
+use maxchain_numerics::{Control, Pattern, Sparse, Stop, compensated_sum, pick};
 
 use crate::Solution;
 use frame::Frame;
@@ -328,6 +328,10 @@ impl Presolved {
         } else {
             compensated_sum(visits[..timed].iter().copied())
         };
+        if !total.is_normal() {
+            let why = "the traffic that was found is too small or too great to write down";
+            return Err(Error::Stopped(Stop::Stalled(why.into())));
+        }
         let law: Vec<f64> = visits.iter().map(|visits| visits / total).collect();
         if !self.added.is_empty() {
             let is_closed =
