@@ -1,13 +1,16 @@
-//! Every method against a brute force in exact arithmetic and a solve in high precision.
+//! Every method of scaling against a brute force in exact arithmetic and a solve in high precision.
+//! The other models are in `facts`.
 //!
 //! A quick slice runs by default. `MAXCHAIN_SEEDS=0..100000` runs any range, and `--nocapture`
 //! shows how often each method stopped.
 
 mod brute_force;
 mod cases;
+mod facts;
 mod precise;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use brute_force::{Problem, Truth};
@@ -216,12 +219,16 @@ fn run(cases: impl Iterator<Item = (u64, Case)>) -> BTreeMap<(String, &'static s
     tally
 }
 
+/// The range in `MAXCHAIN_SEEDS`, or the first `usual` seeds.
+fn seeds(usual: u64) -> Range<u64> {
+    let range = std::env::var("MAXCHAIN_SEEDS").unwrap_or(format!("0..{usual}"));
+    let (first, end) = range.split_once("..").expect("a range such as 0..100000");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
 #[test]
 fn seeded_hard_problems() {
-    let range = std::env::var("MAXCHAIN_SEEDS").unwrap_or("0..1000".into());
-    let (first, end) = range.split_once("..").expect("a range such as 0..100000");
-    let seeds = first.parse().unwrap()..end.parse().unwrap();
-    run(seeds.map(|seed| (seed, Case::seeded(seed))));
+    run(seeds(1000).map(|seed| (seed, Case::seeded(seed))));
 }
 
 #[test]
