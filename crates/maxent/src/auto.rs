@@ -17,8 +17,9 @@ use maxchain_numerics::{Control, NONE, Pattern, Stop, Wide};
 use crate::bellman::Iterate;
 use crate::conditions::{Data, LinearSolver, Live};
 use crate::precision::{Attempt, Task};
-use crate::start::damped;
+use crate::start::{damped, perron};
 use crate::trace::Trace;
+use crate::twins::Twins;
 use crate::{Claim, Method, Outcome, Settings, Solution, Solved, conic, rivals};
 
 /// Up to this many moves, an exact linear program costs about as much as the solve.
@@ -37,17 +38,45 @@ pub fn solve(constraints: &Constraints, settings: &Settings) -> Solved {
             mean_multipliers: multipliers.to_vec(),
         })
     });
-    Run::new(constraints, settings, warm.as_ref()).solved()
+    without_twins(constraints, settings, warm.as_ref(), false)
 }
 
 /// The optimum, from a `claim` of what it is. No step is taken if the checker accepts the claim as
 /// it stands, so the caller must compare the two.
 pub fn certify(constraints: &Constraints, claim: &Claim, settings: &Settings) -> Solved {
-    Run {
-        judges_first: true,
-        ..Run::new(constraints, settings, Some(claim))
-    }
-    .solved()
+    without_twins(constraints, settings, Some(claim), true)
+}
+
+fn without_twins(
+    constraints: &Constraints,
+    settings: &Settings,
+    claim: Option<&Claim>,
+    judges_first: bool,
+) -> Solved {
+    let run = |constraints: &Constraints, claim: Option<&Claim>| {
+        Run {
+            judges_first,
+            ..Run::new(constraints, settings, claim)
+        }
+        .solved()
+    };
+    let Some(twins) = (constraints.moves.len() > FEW_MOVES)
+        .then(|| Twins::find(constraints))
+        .flatten()
+    else {
+        return run(constraints, claim);
+    };
+    let mut solved = run(
+        &twins.without_copies(),
+        claim.map(|claim| twins.gather(claim)).as_ref(),
+    );
+    solved.outcome = match solved.outcome {
+        Outcome::Optimal(solution) => Outcome::Optimal(twins.spread(solution)),
+        // A proof must be of the constraints as they were stated.
+        Outcome::Conflict(_) => return run(constraints, claim),
+        other => other,
+    };
+    solved
 }
 
 /// The right Perron vector of an irreducible matrix, with every entry checked.
@@ -254,7 +283,12 @@ impl<'a> Run<'a> {
             }
         }
         let mut from_sweeps = |keep_all| {
-            let swept = damped::sweep(&data, damped::first_guess(&data), false, control)?;
+            let swept = damped::sweep(
+                &data,
+                perron::improve(&data, damped::first_guess(&data), control),
+                false,
+                control,
+            )?;
             Ok(task.attempt(
                 &data,
                 rivals::choose(&data, swept, keep_all),

@@ -24,6 +24,7 @@ mod settings;
 mod stages;
 mod start;
 mod trace;
+mod twins;
 
 pub use auto::{certify, perron_vector, solve};
 pub use check::{assess, residual};

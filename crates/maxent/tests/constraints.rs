@@ -228,3 +228,25 @@ fn a_light_bridge_of_known_entries_outweighs_soft_targets() {
         assert!((optimum(&constraints).law[0] - 0.5).abs() < 1e-9);
     }
 }
+
+#[test]
+fn copies_of_a_part_tie_with_it_and_with_other_parts_of_the_same_gain() {
+    // 300 cycles of two states, and then one of three.
+    let next = |state: usize| {
+        if state < 600 {
+            state ^ 1
+        } else {
+            600 + (state + 1) % 3
+        }
+    };
+    let found = optimum(&Constraints::free(
+        Pattern::from_fn(603, 603, |from, to| to == next(from)).into(),
+    ));
+    assert_eq!(
+        (found.assessment.ties, found.assessment.unvisited.len()),
+        (301, 0)
+    );
+    for (state, weight) in found.law.iter().enumerate() {
+        assert!((weight * if state < 600 { 602.0 } else { 903.0 } - 1.0).abs() < 1e-9);
+    }
+}

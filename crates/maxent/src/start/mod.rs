@@ -3,6 +3,7 @@
 
 mod closed_form;
 pub(crate) mod damped;
+pub(crate) mod perron;
 mod sinkhorn;
 mod symmetric;
 
