@@ -31,6 +31,8 @@ const LEAST_GAIN: f64 = 0.002;
 const CLEARLY_LESS: f64 = 0.8;
 /// with at most so many times its traffic.
 const MOST_TRAFFIC: f64 = 5.0;
+/// With fewer values held out, either kernel could win by chance.
+const FEWEST_TO_COMPARE: usize = 50;
 /// The tolerance of a fit, and the most steps that it may take.
 const TOLERANCE: f64 = 1e-4;
 const MOST_STEPS: usize = 100;
@@ -162,10 +164,10 @@ impl Search<'_> {
     /// It is adopted if it is clearly better, and does not pile traffic into an uncounted corner.
     fn try_flat_kernel(&mut self, least: &mut f64) -> Result<Option<f64>, Stop> {
         let (problem, uniform) = (self.open.problem, self.folds.clone());
-        let Some(graph) = problem
-            .graph()
-            .filter(|_| takes_flat_kernel(problem) && least.is_finite())
-        else {
+        let held_out: usize = uniform.iter().map(|fold| fold.held_out.len()).sum();
+        let Some(graph) = problem.graph().filter(|_| {
+            takes_flat_kernel(problem) && least.is_finite() && held_out >= FEWEST_TO_COMPARE
+        }) else {
             return Ok(None);
         };
         let parry = maxent::solve(&Constraints::free(graph.moves().clone()), &self.settings);
