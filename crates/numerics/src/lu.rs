@@ -8,6 +8,9 @@ use crate::{Control, NONE, Pattern, Stop};
 /// this share of its row's greatest entry.
 const PIVOT_THRESHOLD: f64 = 0.01;
 
+/// A pivot in a dense column fills every later row, so it must be this much better to be taken early.
+const DENSE_HANDICAP: f64 = 1e-6;
+
 /// Lists of (index, value): the rows or the columns of a sparse matrix. An index may repeat.
 #[derive(Clone, Debug)]
 pub struct Lines<T> {
@@ -115,6 +118,10 @@ impl<T: Field> Lu<T> {
         let (mut step_of, mut seen_at, mut work) = (vec![NONE; n], vec![NONE; n], vec![zero; n]);
         // The earlier steps that reach the current row, and its columns that have no pivot yet.
         let (mut earlier, mut open) = (Vec::new(), Vec::new());
+        let mut counts = vec![0; n];
+        rows.indices
+            .iter()
+            .for_each(|&column| counts[column as usize] += 1);
         let (mut done, mut watched) = (0usize, 0);
         for (step, &row) in (0u32..).zip(order) {
             let (mut columns, mut searched) = (rows.indices(row as usize), 0);
@@ -145,7 +152,10 @@ impl<T: Field> Lu<T> {
                     .for_each(|(column, value)| work[column] = work[column] - factor * value);
                 done += lu.upper.indices(before).len();
             }
-            let size = |column: u32| work[column as usize].magnitude();
+            let size = |column: u32| match work[column as usize].magnitude() {
+                size if counts[column as usize] > 10 * n.isqrt() => size * DENSE_HANDICAP.into(),
+                size => size,
+            };
             let larger = |best: u32, other: u32| {
                 if size(other) > size(best) {
                     other
