@@ -1,15 +1,12 @@
-//! Sparse LU with threshold pivoting, in any [`Field`] (Gilbert and Peierls, 1988).
+//! Sparse LU with threshold pivoting, in any [`Real`] (Gilbert and Peierls, 1988).
 
 use crate::elimination::Elimination;
-use crate::real::Field;
+use crate::real::Real;
 use crate::{Control, NONE, Pattern, Stop};
 
 /// The diagonal stays the pivot, which keeps the fill that the order promises, while it is at least
 /// this share of its row's greatest entry.
 const PIVOT_THRESHOLD: f64 = 0.01;
-
-/// A pivot in a dense column fills every later row, so it must be this much better to be taken early.
-const DENSE_HANDICAP: f64 = 1e-6;
 
 /// Lists of (index, value): the rows or the columns of a sparse matrix. An index may repeat.
 #[derive(Clone, Debug)]
@@ -99,7 +96,7 @@ pub struct Lu<T> {
     pivots: Vec<(u32, T)>,
 }
 
-impl<T: Field> Lu<T> {
+impl<T: Real> Lu<T> {
     /// Eliminates the `rows` in the given `order`. `None` if the matrix is singular, or if that takes
     /// more than `most_work` updates.
     pub fn new(
@@ -118,6 +115,8 @@ impl<T: Field> Lu<T> {
         let (mut step_of, mut seen_at, mut work) = (vec![NONE; n], vec![NONE; n], vec![zero; n]);
         // The earlier steps that reach the current row, and its columns that have no pivot yet.
         let (mut earlier, mut open) = (Vec::new(), Vec::new());
+        // A pivot in a dense column fills every later row, so it is worth half of the digits to avoid one.
+        let handicap = T::narrow(T::root(T::roundoff().into()));
         let mut counts = vec![0; n];
         rows.indices
             .iter()
@@ -153,7 +152,7 @@ impl<T: Field> Lu<T> {
                 done += lu.upper.indices(before).len();
             }
             let size = |column: u32| match work[column as usize].magnitude() {
-                size if counts[column as usize] > 10 * n.isqrt() => size * DENSE_HANDICAP.into(),
+                size if counts[column as usize] > 10 * n.isqrt() => size * handicap,
                 size => size,
             };
             let larger = |best: u32, other: u32| {

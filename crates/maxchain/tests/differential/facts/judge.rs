@@ -46,7 +46,7 @@ pub fn judge(case: &Case, family: Family) -> Result<Finding, (Finding, String)> 
     let problem = case
         .problem()
         .map_err(|error| wrong(format!("refused: {error}")))?;
-    let options = Options::default().with_seconds(60.0).unwrap();
+    let options = Options::default().with_seconds(5.0).unwrap();
     let answers = [
         ("solve", solve(&problem, &options)),
         ("feasibility", feasibility(&problem, &options)),
