@@ -116,6 +116,12 @@ impl Prepared<'_> {
             }
         } else {
             match decide_constraints_by(self.constraints(), test, backend, control) {
+                // Only a solve shows whether the flow that meets the means can reach a count.
+                Decision::Feasible(_)
+                    if test.resolved() == Test::Flow && self.has_only_soft_counts_and_means() =>
+                {
+                    return self.decide_by_solving(control);
+                }
                 Decision::Feasible(face) => self.witnessed(face.witness, face.rounded),
                 Decision::Infeasible(conflict) => self.conflicting(conflict),
                 Decision::Stopped(why) => Answer::stopped(self.problem, why),
@@ -123,13 +129,25 @@ impl Prepared<'_> {
                     let why = format!("{} reached no exact verdict", test.name());
                     Answer::stopped(self.problem, Stop::Stalled(why))
                 }
-                Decision::Open(_) => {
-                    let settings = Options::default().settings(control);
-                    return Ok(self.solve(settings)?.into_verdict(self.problem));
-                }
+                Decision::Open(_) => return self.decide_by_solving(control),
             }
         };
         Ok(answer.by(test.resolved().name()))
+    }
+
+    fn decide_by_solving(&self, control: &Control) -> Result<Answer, Error> {
+        Ok(self
+            .solve(Options::default().settings(control))?
+            .into_verdict(self.problem))
+    }
+
+    fn has_only_soft_counts_and_means(&self) -> bool {
+        let constraints = self.constraints();
+        let is_hard =
+            |target: &Target| matches!(target, Target::Hard(value) if value.sign().is_gt());
+        constraints.total.is_none()
+            && !constraints.means.is_empty()
+            && !constraints.targets.iter().any(is_hard)
     }
 
     /// The answer of what a solver or the checker found.

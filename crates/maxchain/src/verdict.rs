@@ -11,6 +11,9 @@ use crate::{
     States, Witness, explain,
 };
 
+/// The weights that H1 gives are `f64`, so a proof that rests on less than this proves nothing.
+const DERIVED_ROUNDING: f64 = 1e-15;
+
 impl Prepared<'_> {
     pub fn feasible(&self, feasible: Feasible) -> Answer {
         let forced_zeros = self.presolved.forced_moves(&feasible.forced_zeros);
@@ -71,6 +74,11 @@ impl Prepared<'_> {
 
     pub fn conflicting(&self, conflict: Conflict) -> Answer {
         let (problem, presolved) = (self.problem, &self.presolved);
+        let names_no_weight = conflict.too_heavy.is_empty() && conflict.too_light.is_empty();
+        if presolved.is_derived() && names_no_weight && conflict.fall < DERIVED_ROUNDING {
+            let why = "the facts conflict by less than the rounding of the weights that H1 gives, so they may be on the very edge";
+            return Answer::stopped(problem, crate::Stop::Stalled(why.into()));
+        }
         let facts = problem.facts();
         let means = conflict
             .means

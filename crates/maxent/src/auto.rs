@@ -218,7 +218,7 @@ impl<'a> Run<'a> {
         if !is_posed(&live) {
             return Err(Stop::Stalled("the states that can be visited do not take the known weights, but no proof of that was found".into()));
         }
-        let task = Task {
+        let mut task = Task {
             stated,
             live: &live,
             tolerance,
@@ -226,11 +226,15 @@ impl<'a> Run<'a> {
         };
         if is_conic {
             self.method = Method::Conic.name();
-            return Ok(outcome(
-                conic::solve(&task, &mut self.trace)?,
-                is_exact,
-                rounded,
-            ));
+            let own = conic::solve(&task, &mut self.trace)?;
+            if !own.is_open() {
+                return Ok(outcome(own, is_exact, rounded));
+            }
+            // An interior point has too few digits for a light state, and cannot settle a tie.
+            self.method = "conic+newton";
+            task.tolerance = tolerance.min(Method::Newton.default_tolerance());
+            unsettled = Some((own.point.claim(&Data::new(&live)), own.solution.matrix));
+            is_near = true;
         }
         let first = self.in_f64(
             &task,

@@ -128,15 +128,6 @@ fn optimum(problem: &Problem) -> Answer {
 /// verdict have agreed with it.
 #[track_caller]
 fn agreed(problem: &Problem) -> Result<Box<Answer>, Box<Answer>> {
-    let mut stops = 0;
-    let answer = agreed_or_stopped(problem, &mut stops);
-    assert_eq!(stops, 0, "conic stopped on {problem:?}");
-    answer
-}
-
-/// As [`agreed`], but counts the `stops` of the conic method, whose digits cannot settle a tie.
-#[track_caller]
-fn agreed_or_stopped(problem: &Problem, stops: &mut usize) -> Result<Box<Answer>, Box<Answer>> {
     let first = Box::new(by(problem, Method::Auto).unwrap());
     for method in &Method::ALL[1..] {
         let options = Options {
@@ -147,10 +138,7 @@ fn agreed_or_stopped(problem: &Problem, stops: &mut usize) -> Result<Box<Answer>
             Err(Error::Inapplicable(_)) => continue,
             other => other.unwrap(),
         };
-        if *method == Method::Conic && other.status() == Status::Stopped {
-            *stops += 1;
-            continue;
-        }
+
         check(problem, &other);
         assert_eq!(first.status(), other.status());
         if let Some((a, b)) = first.chain().zip(other.chain()) {

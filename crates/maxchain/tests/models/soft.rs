@@ -63,17 +63,16 @@ fn soft_weights_balance_a_state_that_is_nearly_closed() {
 #[test]
 fn random_soft_weights_agree_with_the_conic_method() {
     let mut rng = Rng::seed_from_u64(5);
-    let (mut counts, mut stops) = ([0; 2], 0);
+    let mut counts = [0; 2];
     for round in 0..400 {
         let n = rng.random_range(1..=7);
         let moves = Pattern::from_fn(n, n, |_, _| rng.random_bool(0.3));
         let mut weights: Vec<f64> = (0..n).map(|_| rng.random_range(0..9).into()).collect();
         weights[0] += 1.0;
         let problem = labyrinth(moves, &weights).soft([0.25, 10.0, 100.0][round % 3]);
-        counts[usize::from(agreed_or_stopped(&problem.unwrap(), &mut stops).is_ok())] += 1;
+        counts[usize::from(agreed(&problem.unwrap()).is_ok())] += 1;
     }
     assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
-    assert!(stops < 5, "conic stopped {stops} times");
 }
 
 #[test]

@@ -207,7 +207,7 @@ fn known_weights_can_leave_no_room_for_a_state() {
 #[test]
 fn random_tables_agree_with_the_conic_method() {
     let mut rng = Rng::seed_from_u64(4);
-    let (mut counts, mut stops) = ([0; 2], 0);
+    let mut counts = [0; 2];
     for round in 0..600 {
         let n = rng.random_range(1..=6);
         let row = |_| {
@@ -224,11 +224,10 @@ fn random_tables_agree_with_the_conic_method() {
         let given: Vec<_> = given
             .map(|state| (state, (state * 5 + round) % 7))
             .collect();
-        let found = agreed_or_stopped(&none(&weighted(table(&text, 17), &given, 31)), &mut stops);
+        let found = agreed(&none(&weighted(table(&text, 17), &given, 31)));
         counts[usize::from(found.is_ok())] += 1;
     }
     assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
-    assert!(stops < 40, "conic stopped {stops} times");
 }
 
 /// A ring of hidden states with open exits, under so many `visible` states that do not enter alike.
