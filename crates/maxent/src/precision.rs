@@ -14,6 +14,9 @@ use crate::{Solution, newton, rivals};
 
 /// A dormant part this near the best gain is looked at again in more digits.
 const CLOSE_GAIN: f64 = 1e-6;
+/// Above this many states, more digits are first tried briefly, and only to this residual.
+const MANY_STATES: usize = 3000;
+const BRIEF_GOAL: f64 = 1e-18;
 /// The most times that rivals are woken in one attempt.
 const MOST_ROUNDS: usize = 8;
 
@@ -76,7 +79,12 @@ impl Task<'_> {
     ) -> Attempt<R> {
         let (mut solver, mut now) = (LinearSolver::default(), Iterate::new(data, start));
         let rounding = R::roundoff() * 16.0.into();
+        // On a large problem it is rounding that is in the way, far more often than a near tie, and a
+        // few fast steps in the first long format remove it.
+        let is_brief =
+            (f64::MANTISSA_DIGITS + 1..200).contains(&R::BITS) && self.live.count() > MANY_STATES;
         let goal = match R::BITS > f64::MANTISSA_DIGITS {
+            true if is_brief => BRIEF_GOAL.into(),
             true => rounding,
             false => rounding + (0.01 * self.tolerance.min(1e-4)).into(),
         };
@@ -98,7 +106,8 @@ impl Task<'_> {
             } else if round > 0 {
                 break;
             }
-            let mut step = Directed::new(data, &mut solver, now, goal, self.is_interior);
+            let mut step =
+                Directed::new(data, &mut solver, now, goal, self.is_interior && !is_brief);
             ended = newton::minimise(&mut step, 0.0, trace);
             (now, conflict) = step.finish();
             if ended.is_err() && now.misses.worst(data, &now.point) > goal * 1e3.into() {

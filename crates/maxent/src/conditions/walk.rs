@@ -22,6 +22,8 @@ use super::{Jacobian, wide};
 
 /// At t = 1/2 a state's two equations coincide, so t is kept this far above it.
 const LEAST_TURN: f64 = 0.51;
+/// An equation with less on its diagonal than this says little about its own unknown.
+const LEAST_DIAGONAL: f64 = 0.01;
 /// The least leak, which keeps every pivot positive.
 const LEAST_LEAK: f64 = 1e-15;
 
@@ -37,6 +39,7 @@ pub(super) struct Walk {
     firmness: Vec<f64>,
     /// The part of each row that follows its logits.
     free_mass: Vec<f64>,
+    is_inexact: bool,
     regularisation: f64,
     inverse: Option<Preconditioner>,
     side: Vec<f64>,
@@ -88,6 +91,7 @@ impl Walk {
             pattern: pattern.into(),
             firmness,
             free_mass: Vec::new(),
+            is_inexact: false,
             regularisation: 0.0,
             inverse: None,
             side: vec![0.0; nodes],
@@ -106,6 +110,8 @@ impl Walk {
         let (data, live, rows) = (jacobian.data, jacobian.data.live, jacobian.rows);
         self.regularisation = jacobian.regularisation.to_f64();
         self.free_mass = live.tabulate(|state| wide(jacobian.free_mass(state)).to_f64());
+        self.is_inexact =
+            (0..live.count()).any(|state| !data.is_hard(state) && self.free_mass[state] < 0.99);
         let (mut rates, mut leaks) = (
             vec![0.0; self.pattern.len()],
             vec![LEAST_LEAK; self.pattern.rows()],
@@ -242,5 +248,42 @@ impl Walk {
             };
             [value, x, weight]
         });
+        if self.is_inexact {
+            self.relax(matrix, side, out, &blocks);
+        }
+    }
+
+    /// One Gauss–Seidel pass over the true equations that the walk only approximates: the rows with
+    /// held entries, then the balance of the free states, and then that of the known ones.
+    fn relax(&mut self, matrix: &Lines<f64>, side: &[f64], out: &mut [f64], blocks: &Blocks) {
+        let corrections = &mut self.side[..self.firmness.len()];
+        for unknown in [1, 2, 0] {
+            blocks.fill(corrections, |state| {
+                let (line, firm) = (3 * state + unknown, self.firmness[state]);
+                if ![
+                    firm == 1.0,
+                    firm < 1.0 && self.free_mass[state] < 1.0,
+                    firm < 0.5,
+                ][unknown]
+                {
+                    return 0.0;
+                }
+                let (mut miss, mut diagonal) = (side[line], 0.0);
+                for (at, value) in matrix.line(line) {
+                    miss -= value * out.get(at).unwrap_or(&0.0);
+                    diagonal += if at == line { value } else { 0.0 };
+                }
+                if diagonal.abs() > LEAST_DIAGONAL {
+                    miss / diagonal
+                } else {
+                    0.0
+                }
+            });
+            for (unknowns, correction) in out.as_chunks_mut::<3>().0.iter_mut().zip(&*corrections) {
+                unknowns[unknown] += correction;
+                // A change in u leaves x + u as its row has it.
+                unknowns[1] -= if unknown == 2 { *correction } else { 0.0 };
+            }
+        }
     }
 }

@@ -54,7 +54,7 @@ impl<'a, R: Real> Directed<'a, R> {
         let worst = start.misses.worst(data, &start.point);
         let is_free = data.means.is_empty() && data.live.parts.iter().all(|part| !part.has_target);
         let ways = Way::in_order(
-            R::BITS > f64::MANTISSA_DIGITS && worst < 1e-8.into(),
+            is_patient && R::BITS > f64::MANTISSA_DIGITS && worst < 1e-8.into(),
             is_free,
         );
         let mut step = Self {
@@ -214,9 +214,14 @@ impl<R: Real> Step for Directed<'_, R> {
             // The leak spreads what the logarithms leave inconsistent, where a pin would gather it.
             pins: if way == Way::Leaking { &[] } else { &grounded },
         };
-        let forcing = forcing
-            .max(0.1 * (self.goal / self.worst).to_f64())
-            .clamp(1e-6, 0.1);
+        // A solve that would fall just short of the goal goes all the way.
+        let enough = 0.2 * (self.goal / self.worst).to_f64();
+        let forcing = if forcing < 300.0 * enough {
+            enough
+        } else {
+            forcing
+        }
+        .clamp(1e-6, 0.1);
         let found = self.solver.solve(
             &jacobian,
             &[jacobian.right_hand_side()],
