@@ -74,8 +74,8 @@ impl Prepared<'_> {
 
     pub fn conflicting(&self, conflict: Conflict) -> Answer {
         let (problem, presolved) = (self.problem, &self.presolved);
-        let names_no_weight = conflict.too_heavy.is_empty() && conflict.too_light.is_empty();
-        if presolved.is_derived() && names_no_weight && conflict.fall < DERIVED_ROUNDING {
+
+        if presolved.is_derived() && conflict.fall < DERIVED_ROUNDING {
             let why = "the facts conflict by less than the rounding of the weights that H1 gives, so they may be on the very edge";
             return Answer::stopped(problem, crate::Stop::Stalled(why.into()));
         }

@@ -172,7 +172,9 @@ fn compare_outcomes(saved: &Outcome, found: &Outcome, allowed: Allowance) -> Res
             are_same_chains(chain, true_chain, allowed),
             "its chain does not follow",
         )?;
-        let is_checked = !(allowed.is_old || allowed.is_refined)
+        // A witness proves feasibility by its chain alone.
+        let is_witness = matches!(saved, Outcome::Feasible(_));
+        let is_checked = !(allowed.is_old || allowed.is_refined || is_witness)
             || matches!(multipliers, Multipliers::Scaling { .. });
         let agree = !is_checked
             || are_same_multipliers(multipliers, true_multipliers, chain, allowed.slack);

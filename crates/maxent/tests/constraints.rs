@@ -250,3 +250,15 @@ fn copies_of_a_part_tie_with_it_and_with_other_parts_of_the_same_gain() {
         assert!((weight * if state < 600 { 602.0 } else { 903.0 } - 1.0).abs() < 1e-9);
     }
 }
+
+/// One light flow runs through two stiff targets between two heavy loops. They all but fix it at the
+/// geometric mean of their values.
+#[test]
+fn stiff_targets_on_a_light_cycle_are_weighed_against_each_other() {
+    let moves = [(0, 0), (0, 2), (1, 1), (1, 3), (2, 1), (3, 0)];
+    let mut constraints = Constraints::free(Pattern::from_pairs(4, 4, moves).into());
+    (constraints.total, constraints.kernel.is_stochastic) = (None, true);
+    let counts = [900_000_000_000, 800_000_000_000, 9, 4];
+    constraints.targets = counts.map(|count| Target::Soft(count.into(), 1e6)).to_vec();
+    assert!((optimum(&constraints).law[2] - 6.0).abs() < 1e-3);
+}

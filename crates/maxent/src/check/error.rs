@@ -137,8 +137,8 @@ pub(super) fn errors<R: Real>(
 
 /// Whether multipliers that the leak held back could change the chain if they went on.
 ///
-/// Through a free entry a multiplier acts in full, and that shows. Through a held entry p, or a
-/// small difference in costs, it acts p times as much, and may have to move by 1/p. Only with many
+/// Through a free entry a multiplier acts in full, and that shows. Through a held entry p, a soft
+/// target of strength 1/p, or a small difference in costs, it acts p times as much, and may have to move by 1/p. Only with many
 /// more digits than p takes can that be told from not acting at all.
 fn may_hide_more<R: Real>(
     jacobian: &Jacobian<R>,
@@ -161,8 +161,10 @@ fn may_hide_more<R: Real>(
     let held = loose
         .flat_map(|state| live.moves.range(state))
         .filter(|&entry| rows.is_held[entry]);
+    let stiff = (0..live.count()).filter(|&state| data.turns(state) && !data.is_hard(state));
     let weakest = held
         .map(|entry| wide(rows.probabilities[entry]))
+        .chain(stiff.map(|state| wide(data.softness[state][1])))
         .reduce(|a, b| if b < a { b } else { a });
     if weakest.is_none() && data.means.is_empty() {
         return false;
