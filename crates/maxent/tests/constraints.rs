@@ -262,3 +262,25 @@ fn stiff_targets_on_a_light_cycle_are_weighed_against_each_other() {
     constraints.targets = counts.map(|count| Target::Soft(count.into(), 1e6)).to_vec();
     assert!((optimum(&constraints).law[2] - 6.0).abs() < 1e-3);
 }
+
+#[test]
+fn what_a_floor_near_1_leaves_keeps_its_digits() {
+    let rest = Number::decimal(1, -24);
+    for greatest in [Number::decimal(2, -24), 1.into()] {
+        let mut constraints = Constraints::free(Pattern::from_fn(2, 2, |_, _| true).into());
+        let least = (RBig::ONE - rest.to_ratio()).into();
+        constraints.bounds = vec![
+            Bound {
+                entry: 2,
+                least: 0.into(),
+                greatest,
+            },
+            Bound {
+                entry: 3,
+                least,
+                greatest: 1.into(),
+            },
+        ];
+        assert!((optimum(&constraints).matrix.get(1, 0) / 1e-24 - 1.0).abs() < 1e-6);
+    }
+}

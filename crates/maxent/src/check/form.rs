@@ -42,7 +42,7 @@ fn of_row<R: Real>(data: &Data<R>, point: &Point<R>, rows: &Rows<R>, state: usiz
     };
     // The greatest level that must be at most the common one, and the least that must be at least it.
     let (mut below, mut above): (Option<R>, Option<R>) = (None, None);
-    let (mut gain, mut size, mut is_clipped) = (CompensatedGain::default(), 0.0, false);
+    let (mut gain, mut size, mut least_clipped) = (CompensatedGain::default(), 0.0, None);
     for entry in entries.clone() {
         let (probability, (level, own_size)) = (rows.probabilities[entry], level(entry));
         let [is_least, is_greatest] = match (data.limit(entry), rows.is_held[entry]) {
@@ -62,7 +62,12 @@ fn of_row<R: Real>(data: &Data<R>, point: &Point<R>, rows: &Rows<R>, state: usiz
         }
         gain.add(-R::narrow(probability) * level);
         size += probability.rounded() * own_size;
-        is_clipped |= rows.is_held[entry] && is_least != is_greatest;
+        if rows.is_held[entry]
+            && data.limit(entry).is_some_and(|limit| !limit.is_known)
+            && least_clipped.is_none_or(|least| probability < least)
+        {
+            least_clipped = Some(probability);
+        }
     }
     let [free, held] = [false, true].map(|is_held| {
         let own =
@@ -74,13 +79,15 @@ fn of_row<R: Real>(data: &Data<R>, point: &Point<R>, rows: &Rows<R>, state: usiz
         .filter(|(below, above)| below > above)
         .map(|(below, above)| below - above);
     let miss = wide(disorder.unwrap_or_default()) + wide((free + held - 1.0.into()).magnitude());
-    // What the bounds leave for the free entries is found by a subtraction.
-    let is_left = is_clipped && free > R::Scale::default();
-    let cancellation = if is_left {
-        wide(data.left[state].widen() / free)
-    } else {
-        Wide::ZERO
-    };
+    // What the bounds leave is found by a subtraction. If no entry is free, any might be but for that.
+    let at_stake = least_clipped.map(|least| {
+        if free > R::Scale::default() {
+            free
+        } else {
+            least
+        }
+    });
+    let cancellation = at_stake.map_or(Wide::ZERO, |mass| wide(data.left[state].widen() / mass));
     (
         gain.sum,
         R::roundoff() * (Wide::from(2.0 * size) + cancellation) + miss,
