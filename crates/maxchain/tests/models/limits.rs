@@ -130,6 +130,22 @@ fn a_limit_on_what_is_fixed_holds_or_is_a_contradiction() {
 }
 
 #[test]
+fn a_floor_holds_for_the_exits_that_h1_fixes_beside_a_prior() {
+    // Every exit is 0.05.
+    let plain = h1(&table("1 10 9; ? ? ?; ? ? ?", 20));
+    let prior = nalgebra::DMatrix::from_element(3, 3, 1.0);
+    for problem in [plain.clone(), plain.prior(&prior).unwrap()] {
+        let found = agreed(&problem.clone().floor(0.05).unwrap()).unwrap();
+        assert_near(found.p().get(1, 0), 0.05, 1e-12);
+        let refused = agreed(&problem.floor(0.1).unwrap()).unwrap_err();
+        assert!(matches!(
+            refused.report().certificate,
+            Some(Certificate::Contradiction { .. })
+        ));
+    }
+}
+
+#[test]
 fn detailed_balance_holds_beside_any_other_facts() {
     let mut rng = Rng::seed_from_u64(9);
     let mut counts = [0; 2];

@@ -29,15 +29,14 @@ impl Limits<'_> {
             None => limit.clone(),
         };
         let known = std::mem::take(&mut constraints.bounds);
-        let known_at = |entry: usize| {
-            known
-                .binary_search_by_key(&(entry as u32), |bound| bound.entry)
-                .ok()
+        let known_value = |entry: usize| {
+            let at = known.binary_search_by_key(&(entry as u32), |bound| bound.entry);
+            at.ok().map(|at| known[at].least.to_f64())
         };
         let mut given = Vec::new();
         for &((from, to), [ref least, ref greatest]) in facts.bounds.iter() {
             let entry = self.entry(moves, from, to);
-            if let Some(entry) = entry.filter(|&entry| known_at(entry).is_none()) {
+            if let Some(entry) = entry.filter(|&entry| known_value(entry).is_none()) {
                 let least = if floor > least { floor } else { least };
                 self.require(
                     least <= greatest,
@@ -55,7 +54,7 @@ impl Limits<'_> {
                     greatest,
                 });
             } else {
-                let fixed = entry.and_then(known_at).map(|at| known[at].least.to_f64());
+                let fixed = entry.and_then(known_value);
                 self.require_within(
                     from,
                     to,
@@ -65,13 +64,15 @@ impl Limits<'_> {
                 )?;
             }
         }
+        if floor.sign().is_ne() {
+            self.check_floor(moves, floor, known_value)?;
+        }
         let mut listed = known.into_iter().chain(given).collect::<Vec<_>>();
         listed.sort_by_key(|bound| bound.entry);
         if floor.sign().is_eq() {
             constraints.bounds = listed;
             return Ok(());
         }
-        self.check_floor(moves, floor)?;
         let (mut listed, least) = (listed.into_iter().peekable(), in_frame(floor));
         let bound = |entry: u32| {
             let (least, greatest) = (least.clone(), one.clone());
@@ -88,7 +89,12 @@ impl Limits<'_> {
     }
 
     /// The floor also holds for the unknown entries of a table that the frame has already settled.
-    fn check_floor(&self, moves: &Pattern, floor: &Number) -> Result<(), Error> {
+    fn check_floor(
+        &self,
+        moves: &Pattern,
+        floor: &Number,
+        known_value: impl Fn(usize) -> Option<f64>,
+    ) -> Result<(), Error> {
         let Some(table) = self.problem.table() else {
             return Ok(());
         };
@@ -100,10 +106,13 @@ impl Limits<'_> {
             .listed_unknown()
             .pairs()
             .chain(open)
-            .try_for_each(|(from, to)| match self.entry(moves, from, to) {
-                Some(_) => self.require_room(from, to, floor),
-                None => self.require_within(from, to, self.fixed(from, to), floor, &1.into()),
-            })
+            .try_for_each(
+                |(from, to)| match self.entry(moves, from, to).map(&known_value) {
+                    Some(None) => self.require_room(from, to, floor),
+                    Some(Some(known)) => self.require_within(from, to, known, floor, &1.into()),
+                    None => self.require_within(from, to, self.fixed(from, to), floor, &1.into()),
+                },
+            )
     }
 
     /// Adds the means, and returns the offset and the factor that take each back to the user's.
