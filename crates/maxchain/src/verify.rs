@@ -290,9 +290,12 @@ fn are_same_potentials(saved: &[f64], found: &[f64], chain: &Chain, slack: f64) 
 
 /// Compares every field, so that one added later is checked too.
 fn compare_reports(claimed: &Report, found: &Report, allowed: Allowance) -> Result<(), Error> {
-    // The gap is not among them: huge multipliers magnify its own rounding.
+    // Huge multipliers magnify the gap's own rounding, so it may also be as large as it is found now.
+    let rounding = ERROR_FACTOR * found.gap.unwrap_or(0.0);
+    let gap = claimed.gap.filter(|gap| !(0.0..=rounding).contains(gap));
     let misses = [
         claimed.residual,
+        gap.map(|gap| gap / ERROR_FACTOR),
         claimed.error.map(|error| error / ERROR_FACTOR),
     ];
     if let Some(tolerance) = claimed.tolerance
