@@ -2,7 +2,7 @@
 
 use maxchain_feasibility::{self as feasibility, Conflict, Feasible, Obstruction, Side};
 use maxchain_maxent::presolve::Subject;
-use maxchain_model::{Reduction, Visits};
+use maxchain_model::{Assume, Reduction, Source, Visits};
 use maxchain_numerics::exact::{IBig, bit_length};
 
 use crate::prepared::Prepared;
@@ -74,8 +74,12 @@ impl Prepared<'_> {
 
     pub fn conflicting(&self, conflict: Conflict) -> Answer {
         let (problem, presolved) = (self.problem, &self.presolved);
-
-        if presolved.is_derived() && conflict.fall < DERIVED_ROUNDING {
+        // H1's weights are derived in floating point, whether or not the frame lumps their states.
+        let is_derived = match problem.source() {
+            Source::Table(table, assume) => *assume != Assume::None && !table.visible().is_empty(),
+            Source::Graph(_) => false,
+        };
+        if is_derived && conflict.fall < DERIVED_ROUNDING {
             let why = "the facts conflict by less than the rounding of the weights that H1 gives, so they may be on the very edge";
             return Answer::stopped(problem, crate::Stop::Stalled(why.into()));
         }

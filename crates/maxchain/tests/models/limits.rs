@@ -146,6 +146,16 @@ fn a_floor_holds_for_the_exits_that_h1_fixes_beside_a_prior() {
 }
 
 #[test]
+fn the_rounding_of_h1_refutes_nothing_beside_a_prior() {
+    // Detailed balance holds exactly, with weights 13, 26, 10 and 16.
+    let edge = h1(&table("13 26 10 16; ? ? 20 ?; ? ? 0 0; ? ? 0 0", 65));
+    let prior = nalgebra::DMatrix::from_element(4, 4, 1.0);
+    let problem = edge.prior(&prior).unwrap().reversible();
+    let answer = maxchain::solve(&problem, &Default::default()).unwrap();
+    assert_ne!(answer.status(), maxchain::Status::Infeasible);
+}
+
+#[test]
 fn detailed_balance_holds_beside_any_other_facts() {
     let mut rng = Rng::seed_from_u64(9);
     let mut counts = [0; 2];

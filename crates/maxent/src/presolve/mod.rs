@@ -276,11 +276,6 @@ impl Presolved {
         Some(constraints)
     }
 
-    /// Whether some of the numbers were derived under H1, and so are rounded.
-    pub fn is_derived(&self) -> bool {
-        self.frame.fixed_part().is_some()
-    }
-
     /// The paper's reduction of a table, and its labyrinth.
     pub fn reduction(&self) -> Option<(&Reduction, &Labyrinth)> {
         match &self.frame {
